@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(ptxkit VERSION 0.1.0 DESCRIPTION "JIT support layer for NVIDIA GPUs" LANGUAGES C CXX)
+
+option(PTXKIT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(PTXKIT_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(PTXKIT_DISCOVERY_ONLY "Build only ptxkit::discovery, which needs no LLVM" OFF)
+option(PTXKIT_WERROR "Treat compiler warnings as errors" OFF)
+set(PTXKIT_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
+
+include(cmake/BuildSettings.cmake)
+include(cmake/Rooms.cmake)
+include(cmake/EmbedFiles.cmake)
+
+add_subdirectory(lib)
+if(PTXKIT_DISCOVERY_ONLY)
+  return()
+endif()
+
+add_subdirectory(tools)
+if(PTXKIT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(PTXKIT_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,36 @@
+# ptxkit_embed_files(<target> FUNCTION <name> FILES <files>)
+#
+# Adds a source that defines `std::span<const EmbeddedFile> ptxkit::<name>()` (see
+# support/embedded_file.h). The build runs this same file as a script to write that source.
+
+if(CMAKE_SCRIPT_MODE_FILE)
+  set(entries "")
+  foreach(file IN LISTS FILES)
+    file(READ "${file}" hex HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+    file(SIZE "${file}" size)
+    cmake_path(GET file FILENAME name)
+    string(APPEND entries "      {\"${name}\", {\"${escaped}\", ${size}}},\n")
+  endforeach()
+  file(WRITE "${OUTPUT}" "#include \"support/embedded_file.h\"
+namespace ptxkit {
+std::span<const EmbeddedFile> ${FUNCTION}() {
+  static constexpr EmbeddedFile files[] = {\n${entries}  };
+  return files;
+}
+}\n")
+  return()
+endif()
+
+function(ptxkit_embed_files target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "FUNCTION" "FILES")
+  set(output "${CMAKE_CURRENT_BINARY_DIR}/${arg_FUNCTION}.cpp")
+  list(TRANSFORM arg_FILES PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
+  add_custom_command(
+    OUTPUT "${output}"
+    COMMAND "${CMAKE_COMMAND}" "-DFUNCTION=${arg_FUNCTION}" "-DFILES=${arg_FILES}"
+            "-DOUTPUT=${output}" -P "${CMAKE_CURRENT_FUNCTION_LIST_FILE}"
+    DEPENDS ${arg_FILES} "${CMAKE_CURRENT_FUNCTION_LIST_FILE}"
+    VERBATIM)
+  target_sources(${target} PRIVATE "${output}")
+endfunction()

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ptxkit/result.h"
+#include "ptxkit/target.h"
+
+namespace ptxkit {
+namespace detail {
+struct ArtifactData;
+struct KernelData;
+}  // namespace detail
+
+/// One kernel of an Artifact. Resource figures are empty if the code was not assembled.
+class PTXKIT_API KernelInfo {
+ public:
+  /// The name in the source: the IR name, or the name expression.
+  const std::string& name() const;
+  /// The name in the PTX and the cubin.
+  const std::string& symbol() const;
+
+  std::size_t parameterCount() const;
+  std::size_t parameterOffset(std::size_t index) const;
+  std::size_t parameterSize(std::size_t index) const;
+
+  std::optional<int> registers() const;
+  std::optional<int> spillStoreBytes() const;
+  std::optional<int> spillLoadBytes() const;
+  std::optional<int> stackBytes() const;
+  std::optional<int> staticSharedBytes() const;
+
+  explicit KernelInfo(std::shared_ptr<const detail::KernelData> data) : data_(std::move(data)) {}
+
+ private:
+  std::shared_ptr<const detail::KernelData> data_;
+};
+
+/// The immutable result of a compile. Copies are cheap and share their contents.
+class PTXKIT_API Artifact {
+ public:
+  Target target() const;
+  const std::string& ptx() const;
+  /// Empty unless the compile went as far as a cubin.
+  const std::string& cubin() const;
+
+  std::vector<KernelInfo> kernels() const;
+  /// Finds a kernel by its name or its symbol.
+  Result<KernelInfo> kernel(std::string_view name) const;
+
+  /// What the compilers and the assembler printed.
+  const std::string& log() const;
+  const std::vector<std::string>& warnings() const;
+
+  explicit Artifact(std::shared_ptr<const detail::ArtifactData> data) : data_(std::move(data)) {}
+  const detail::ArtifactData& data() const { return *data_; }
+
+ private:
+  std::shared_ptr<const detail::ArtifactData> data_;
+};
+
+}  // namespace ptxkit

@@ -1,0 +1,3 @@
+#pragma once
+
+#define PTXKIT_API __attribute__((visibility("default")))

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ptxkit/compiler.h"
+#include "ptxkit/gemm_problem.h"
+#include "ptxkit/stream.h"
+
+namespace ptxkit {
+namespace detail {
+struct GemmOptionsState;
+class GemmPlan;
+}  // namespace detail
+
+enum class GemmBackend : int {
+  Automatic = 0,  ///< A JIT kernel, or cuBLASLt where none covers the problem.
+  Jit = 1,
+  CublasLt = 2,
+};
+
+class PTXKIT_API GemmOptions {
+ public:
+  GemmOptions();
+
+  /// Default: GemmBackend::Automatic.
+  GemmOptions& backend(GemmBackend backend);
+  /// Time the candidates unless a winner is remembered, and remember it. Default: off, which takes
+  /// a remembered winner or else the cost model's pick.
+  GemmOptions& tune(bool on);
+
+  const detail::GemmOptionsState& state() const { return *state_; }
+
+ private:
+  detail::Boxed<detail::GemmOptionsState> state_;
+};
+
+/// A matrix product made ready for one problem on one GPU. Copies are cheap, and any thread may run
+/// it on any stream.
+class PTXKIT_API Gemm {
+ public:
+  static Result<Gemm> create(const Device& device, const Compiler& compiler,
+                             const GemmProblem& problem, const GemmOptions& options = {});
+
+  /// Queues the product. It may be captured in a CUDA graph.
+  Result<void> run(const GemmArguments& arguments, const Stream& stream = {}) const;
+
+  /// Jit or CublasLt.
+  GemmBackend backend() const;
+  /// Names the kernel that runs.
+  const std::string& description() const;
+
+  explicit Gemm(std::shared_ptr<const detail::GemmPlan> plan) : plan_(std::move(plan)) {}
+
+ private:
+  std::shared_ptr<const detail::GemmPlan> plan_;
+};
+
+}  // namespace ptxkit

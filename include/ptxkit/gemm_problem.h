@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "ptxkit/detail/boxed.h"
+#include "ptxkit/export.h"
+
+namespace ptxkit {
+namespace detail {
+struct GemmArgumentsState;
+struct GemmProblemState;
+}  // namespace detail
+
+/// Tf32 is stored as F32 and multiplied with a 10-bit mantissa.
+enum class DataType : int { F16 = 1, Bf16 = 2, F32 = 3, Tf32 = 4, F8E4M3 = 5, F8E5M2 = 6 };
+
+enum class Activation : int {
+  None = 0,
+  Relu = 1,
+  Gelu = 2,  ///< The tanh form.
+  Silu = 3,
+  /// B holds n/2 gate rows, then n/2 up rows. D is silu(gate) * up and has n/2 columns.
+  SwiGlu = 4,
+};
+
+/// D = activation(alpha * scaleA * scaleB * A * B^T + beta * C + bias) + residual, accumulated in
+/// fp32. All matrices are row-major: A is [m, k], B is [n, k] as in a linear layer, D is [m, n].
+/// C, bias and residual have D's type; C and residual have its leading dimension and batch stride.
+class PTXKIT_API GemmProblem {
+ public:
+  GemmProblem(std::int64_t m, std::int64_t n, std::int64_t k, DataType input);
+
+  /// Default: the input type; Bf16 for FP8 and F32 for Tf32.
+  GemmProblem& output(DataType type);
+  /// A is stored as [k, m]. Default: off.
+  GemmProblem& transposedA(bool on);
+  /// B is stored as [k, n]. Default: off.
+  GemmProblem& transposedB(bool on);
+  /// Elements from one row to the next. Default, and for 0: packed.
+  GemmProblem& leadingDimensions(std::int64_t a, std::int64_t b, std::int64_t d);
+  /// Elements from one matrix to the next; a stride of 0 shares A or B. Default: one matrix.
+  GemmProblem& batch(std::int64_t count, std::int64_t strideA, std::int64_t strideB,
+                     std::int64_t strideD);
+  /// The alignment in bytes that every pointer will have. Default: 16.
+  GemmProblem& alignment(int bytes);
+
+  /// Whether beta * C is added. Default: off.
+  GemmProblem& addend(bool on);
+  /// Whether a vector of n elements is added to each row. Default: off.
+  GemmProblem& bias(bool on);
+  /// Whether scaleA and scaleB are given. Default: off.
+  GemmProblem& scaled(bool on);
+  /// Default: Activation::None.
+  GemmProblem& activation(Activation activation);
+  /// Whether a matrix of D's shape is added after the activation. Default: off.
+  GemmProblem& residual(bool on);
+  /// CUDA C++ that defines the last step for each element of D. Default: none.
+  ///   __device__ float epilogue(float value, int row, int column, const void* data)
+  GemmProblem& customEpilogue(std::string cuda);
+
+  const detail::GemmProblemState& state() const { return *state_; }
+
+ private:
+  detail::Boxed<detail::GemmProblemState> state_;
+};
+
+/// The operands of one run. Every pointer is an address on the GPU.
+class PTXKIT_API GemmArguments {
+ public:
+  GemmArguments(const void* a, const void* b, void* d);
+
+  /// Default: 1.
+  GemmArguments& alpha(float alpha);
+  /// C may be D.
+  GemmArguments& addend(const void* c, float beta);
+  GemmArguments& bias(const void* bias);
+  /// One float each.
+  GemmArguments& scales(const void* scaleA, const void* scaleB);
+  /// The residual may be D.
+  GemmArguments& residual(const void* residual);
+  /// Passed to the custom epilogue as `data`. Default: null.
+  GemmArguments& epilogueData(const void* data);
+
+  const detail::GemmArgumentsState& state() const { return *state_; }
+
+ private:
+  detail::Boxed<detail::GemmArgumentsState> state_;
+};
+
+}  // namespace ptxkit

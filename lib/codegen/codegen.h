@@ -1,0 +1,76 @@
+// LLVM IR to PTX. This header shows no LLVM type, so no other room needs LLVM's headers.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ptxkit/result.h"
+#include "ptxkit/target.h"
+#include "ptxkit/version.h"
+#include "support/artifact_data.h"
+
+namespace ptxkit::codegen {
+
+/// An empty field leaves the module's own flags in force, and is strict where it has none.
+struct FloatPolicy {
+  std::optional<bool> flushDenormals;
+  std::optional<bool> preciseDivision;
+  std::optional<bool> preciseSqrt;
+  std::optional<bool> contraction;
+  bool fastMath = false;
+};
+
+/// Bitcode, or text in any encoding that decodeText() reads.
+struct Input {
+  std::string name;
+  std::string_view bytes;
+};
+
+enum class Format : int { Ptx, LlvmText, LlvmBitcode };
+
+struct Request {
+  /// Linked whole, into one module.
+  std::vector<Input> modules;
+  /// Linked only where needed, and internalised.
+  std::vector<Input> libraries;
+  /// libdevice's path, or the error to give if the module turns out to need it.
+  Result<std::string> libdevice = std::string();
+  Target target{0};
+  /// The highest PTX version that the assembler takes. Default: LLVM's highest.
+  std::optional<Version> maxPtx;
+  int optimizationLevel = 3;
+  FloatPolicy floats;
+  /// Empty keeps line info if the module has debug info; false strips it.
+  std::optional<bool> lineInfo;
+  /// Other units will be linked to the PTX, so undefined functions are no error.
+  bool relocatable = false;
+  Format format = Format::Ptx;
+  /// Called with the IR after each stage, if set.
+  std::function<void(std::string_view stage, std::string_view ir)> dump;
+};
+
+struct Output {
+  std::string code;
+  /// The target generated for: the nearest one that works, if the request's is too new.
+  Target target{0};
+  /// Name in the source to PTX symbol, for every kernel and global that was renamed.
+  std::map<std::string, std::string> symbols;
+  /// By kernel symbol. PTX itself keeps only the widths.
+  std::map<std::string, std::vector<detail::ParameterData::Kind>> parameterKinds;
+  std::vector<detail::StageTime> stageTimes;
+  std::vector<std::string> warnings;
+  /// The choices made, for --explain.
+  std::vector<std::string> notes;
+};
+
+/// Any thread may call it. An LLVM fatal error comes back as CompilerCrashed.
+Result<Output> generate(const Request& request);
+
+/// Such as "22.1.8".
+Version llvmVersion();
+
+}  // namespace ptxkit::codegen

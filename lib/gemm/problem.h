@@ -1,0 +1,60 @@
+// The fields behind GemmProblem and GemmArguments, and the checks on them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "ptxkit/gemm_problem.h"
+#include "ptxkit/result.h"
+
+namespace ptxkit {
+namespace detail {
+
+struct GemmProblemState {
+  std::int64_t m = 0, n = 0, k = 0;
+  DataType input = DataType::Bf16;
+  DataType output = DataType::Bf16;
+  bool transposedA = false, transposedB = false;
+  /// In elements. 0 stands for packed until gemm::resolve() fills it in.
+  std::int64_t lda = 0, ldb = 0, ldd = 0;
+  std::int64_t batch = 1, strideA = 0, strideB = 0, strideD = 0;
+  int alignment = 16;
+  bool addend = false, bias = false, scaled = false, residual = false;
+  Activation activation = Activation::None;
+  std::string customEpilogue;
+
+  std::int64_t outputColumns() const { return activation == Activation::SwiGlu ? n / 2 : n; }
+};
+
+struct GemmArgumentsState {
+  const void* a = nullptr;
+  const void* b = nullptr;
+  void* d = nullptr;
+  const void* c = nullptr;
+  const void* bias = nullptr;
+  const void* scaleA = nullptr;
+  const void* scaleB = nullptr;
+  const void* residual = nullptr;
+  const void* epilogueData = nullptr;
+  float alpha = 1, beta = 0;
+};
+
+}  // namespace detail
+
+namespace gemm {
+
+using Problem = detail::GemmProblemState;
+using Arguments = detail::GemmArgumentsState;
+
+int elementBytes(DataType type);
+/// "f16", "bf16", "f32", "tf32", "e4m3" or "e5m2".
+const char* typeName(DataType type);
+
+/// Checks the problem and fills in its leading dimensions.
+Result<Problem> resolve(const GemmProblem& problem);
+
+/// Each operand that the problem names is given, and aligned as promised.
+Result<void> checkArguments(const Problem& problem, const Arguments& arguments);
+
+}  // namespace gemm
+}  // namespace ptxkit

@@ -1,0 +1,109 @@
+#include "support/subprocess.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+#include "support/files.h"
+#include "support/text.h"
+#include "support/try.h"
+
+namespace ptxkit {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+std::vector<char*> nullTerminated(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+Result<pid_t> spawn(const Command& command, const std::array<int, 3>& standardFiles) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (int number = 0; number < 3; ++number) {
+    posix_spawn_file_actions_adddup2(&actions, standardFiles[number], number);
+  }
+  const std::vector<char*> arguments = nullTerminated(command.arguments);
+  const std::vector<char*> variables =
+      command.environment ? nullTerminated(*command.environment) : std::vector<char*>();
+  pid_t child = 0;
+  const int failure = posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(),
+                                  command.environment ? variables.data() : environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (failure != 0) return fileError("run", command.arguments[0], failure);
+  return child;
+}
+
+/// Reads both pipes to their ends; false if the deadline came first.
+bool drain(std::array<pollfd, 2> pipes, const std::array<std::string*, 2>& texts,
+           Clock::time_point deadline) {
+  while (pipes[0].fd >= 0 || pipes[1].fd >= 0) {
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count();
+    if (left <= 0) return false;
+    if (poll(pipes.data(), pipes.size(), static_cast<int>(std::min<long>(left, 60'000))) <= 0)
+      continue;
+    for (std::size_t index = 0; index < pipes.size(); ++index) {
+      if (pipes[index].revents == 0) continue;
+      std::array<char, 16384> chunk;
+      const ssize_t count = read(pipes[index].fd, chunk.data(), chunk.size());
+      if (count > 0) {
+        texts[index]->append(chunk.data(), count);
+      } else if (count == 0 || errno != EINTR) {
+        pipes[index].fd = -1;
+      }
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+Result<CommandOutcome> runCommand(const Command& command) {
+  const std::string& program = command.arguments.at(0);
+  // The input is a file in memory: writing to a pipe could raise SIGPIPE in the host.
+  const FileDescriptor input(memfd_create("input", MFD_CLOEXEC));
+  if (!input) return fileError("run", program, errno);
+  PTXKIT_TRY(writeAll(input.get(), program, command.input));
+  lseek(input.get(), 0, SEEK_SET);
+
+  std::array<FileDescriptor, 2> readEnds;
+  std::array<FileDescriptor, 2> writeEnds;
+  for (std::size_t index = 0; index < readEnds.size(); ++index) {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) return fileError("run", program, errno);
+    readEnds[index] = FileDescriptor(ends[0]);
+    writeEnds[index] = FileDescriptor(ends[1]);
+  }
+  PTXKIT_TRY_ASSIGN(const pid_t child,
+                    spawn(command, {input.get(), writeEnds[0].get(), writeEnds[1].get()}));
+  for (FileDescriptor& end : writeEnds) end.close();
+
+  CommandOutcome outcome;
+  const bool finished = drain({{{readEnds[0].get(), POLLIN, 0}, {readEnds[1].get(), POLLIN, 0}}},
+                              {&outcome.output, &outcome.errors}, Clock::now() + command.timeout);
+  if (!finished) kill(child, SIGKILL);
+  int status = 0;
+  const bool reaped = TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child;
+  if (!finished) {
+    return Error(ErrorCode::LimitExceeded,
+                 strFormat("'{}' did not finish in {} ms", program, command.timeout.count()),
+                 "check that the program works, or give it a smaller input", outcome.errors);
+  }
+  if (reaped && WIFEXITED(status)) outcome.exitStatus = WEXITSTATUS(status);
+  if (reaped && WIFSIGNALED(status)) outcome.signal = WTERMSIG(status);
+  return outcome;
+}
+
+}  // namespace ptxkit

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ptxkit/result.h"
+
+namespace ptxkit {
+
+struct Command {
+  /// The program's path, then its arguments. No shell sees them and PATH is not searched.
+  std::vector<std::string> arguments;
+  std::string_view input;
+  /// NAME=value entries. Default: this process's environment.
+  std::optional<std::vector<std::string>> environment;
+  std::chrono::milliseconds timeout = std::chrono::minutes(30);
+};
+
+struct CommandOutcome {
+  /// Empty if a signal ended the program, or if the host reaps children itself and took the status.
+  std::optional<int> exitStatus;
+  /// 0 unless a signal ended the program.
+  int signal = 0;
+  std::string output;
+  std::string errors;
+};
+
+/// Fails only if the program cannot start (Io or NotFound) or runs out of time (LimitExceeded).
+Result<CommandOutcome> runCommand(const Command& command);
+
+}  // namespace ptxkit

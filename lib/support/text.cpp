@@ -1,0 +1,150 @@
+#include "support/text.h"
+
+#include <algorithm>
+#include <charconv>
+#include <numeric>
+
+namespace ptxkit {
+namespace {
+
+std::size_t editDistance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t column = 1; column <= to.size(); ++column) {
+      const std::size_t replaced = diagonal + (letter == to[column - 1] ? 0 : 1);
+      diagonal = row[column];
+      row[column] = std::min({replaced, row[column] + 1, row[column - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+void appendUtf8(std::string& text, char32_t point) {
+  if (point < 0x80) {
+    text += static_cast<char>(point);
+    return;
+  }
+  const int following = 1 + (point >= 0x800 ? 1 : 0) + (point >= 0x10000 ? 1 : 0);
+  text += static_cast<char>((0xFF80U >> following) | (point >> (6 * following)));
+  for (int index = following - 1; index >= 0; --index) {
+    text += static_cast<char>(0x80U | ((point >> (6 * index)) & 0x3FU));
+  }
+}
+
+std::string fromUtf16(std::string_view bytes, bool bigEndian) {
+  const auto unitAt = [&](std::size_t at) -> char32_t {
+    const auto first = static_cast<unsigned char>(bytes[at]);
+    const auto second = static_cast<unsigned char>(bytes[at + 1]);
+    return bigEndian ? (first << 8) | second : (second << 8) | first;
+  };
+  std::string text;
+  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
+    char32_t point = unitAt(at);
+    if (point >> 10 == 0x36 && at + 3 < bytes.size() && unitAt(at + 2) >> 10 == 0x37) {
+      at += 2;
+      point = 0x10000 + ((point & 0x3FF) << 10) + (unitAt(at) & 0x3FF);
+    }
+    appendUtf8(text, point >> 11 == 0x1B ? 0xFFFD : point);
+  }
+  return text;
+}
+
+std::string toUtf8(std::string_view bytes) {
+  // With no mark, UTF-16 shows as ASCII letters between zero bytes.
+  const auto zeroAtEveryOther = [&](std::size_t first) {
+    return bytes.size() >= 4 && bytes[first] == 0 && bytes[first + 2] == 0 &&
+           bytes[1 - first] != 0 && bytes[3 - first] != 0;
+  };
+  if (bytes.starts_with("\xFF\xFE") || zeroAtEveryOther(1)) return fromUtf16(bytes, false);
+  if (bytes.starts_with("\xFE\xFF") || zeroAtEveryOther(0)) return fromUtf16(bytes, true);
+  return std::string(bytes);
+}
+
+}  // namespace
+
+std::string formatArguments(fmt::string_view pattern, fmt::format_args arguments) {
+  return fmt::vformat(pattern, arguments);
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  const std::size_t first = text.find_first_not_of(kSpace);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+}
+
+std::string toLower(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lower;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  for (std::size_t end = text.find(separator); end != std::string_view::npos;
+       end = text.find(separator)) {
+    pieces.push_back(text.substr(0, end));
+    text.remove_prefix(end + 1);
+  }
+  pieces.push_back(text);
+  return pieces;
+}
+
+std::string join(std::span<const std::string> pieces, std::string_view separator) {
+  std::string text;
+  for (const std::string& piece : pieces) {
+    if (&piece != pieces.data()) text += separator;
+    text += piece;
+  }
+  return text;
+}
+
+bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+std::optional<std::int64_t> parseInteger(std::string_view text) {
+  std::int64_t value = 0;
+  const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (fault != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+std::optional<std::string> closestMatch(std::string_view word,
+                                        std::span<const std::string> candidates) {
+  constexpr std::size_t kMostEdits = 3;
+  std::size_t limit = std::clamp<std::size_t>(word.size() / 3, 1, kMostEdits) + 1;
+  std::optional<std::string> best;
+  for (const std::string& candidate : candidates) {
+    if (std::max(word.size(), candidate.size()) - std::min(word.size(), candidate.size()) >=
+        limit) {
+      continue;
+    }
+    const std::size_t distance = editDistance(toLower(word), toLower(candidate));
+    if (distance < limit) {
+      limit = distance;
+      best = candidate;
+    }
+  }
+  return best;
+}
+
+std::string decodeText(std::string_view bytes) {
+  std::string text = toUtf8(bytes);
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  std::size_t kept = text.find('\r');
+  if (kept == std::string::npos) return text;
+  const bool endsLinesWithCr = text.find('\n') == std::string::npos;
+  for (std::size_t at = kept; at < text.size(); ++at) {
+    if (text[at] == '\r' && text[at + 1] == '\n') continue;
+    text[kept++] = text[at] == '\r' && endsLinesWithCr ? '\n' : text[at];
+  }
+  text.resize(kept);
+  return text;
+}
+
+}  // namespace ptxkit

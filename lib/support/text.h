@@ -1,0 +1,42 @@
+// Small operations on text. Letter case means ASCII's, whatever the host's locale.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ptxkit {
+
+std::string formatArguments(fmt::string_view pattern, fmt::format_args arguments);
+
+/// fmt::format, with the formatting code compiled once rather than in every file.
+template <class... Arguments>
+std::string strFormat(fmt::format_string<const Arguments&...> pattern,
+                      const Arguments&... arguments) {
+  return formatArguments(pattern, fmt::make_format_args(arguments...));
+}
+
+std::string_view trim(std::string_view text);
+std::string toLower(std::string_view text);
+/// Keeps empty pieces.
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string join(std::span<const std::string> pieces, std::string_view separator);
+bool contains(std::string_view text, std::string_view part);
+
+/// A whole decimal number with an optional minus sign, and nothing else.
+std::optional<std::int64_t> parseInteger(std::string_view text);
+
+/// The candidate that `word` is most likely a misspelling of.
+std::optional<std::string> closestMatch(std::string_view word,
+                                        std::span<const std::string> candidates);
+
+/// UTF-8 with LF line ends, from a file as editors save it: with a byte-order mark, CRLF, or in
+/// UTF-16 of either byte order.
+std::string decodeText(std::string_view bytes);
+
+}  // namespace ptxkit

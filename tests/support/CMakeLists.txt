@@ -1,0 +1,1 @@
+ptxkit_add_test(support SOURCES files_test.cpp values_test.cpp USES ptxkit_support)
