@@ -1,0 +1,1 @@
+#include "ptxkit/toolkit.h"
