@@ -49,8 +49,24 @@ using Arguments = detail::GemmArgumentsState;
 int elementBytes(DataType type);
 /// "f16", "bf16", "f32", "tf32", "e4m3" or "e5m2".
 const char* typeName(DataType type);
+inline bool isFp8(DataType type) { return type == DataType::F8E4M3 || type == DataType::F8E5M2; }
 
-/// Checks the problem and fills in its leading dimensions.
+/// A batch of row-major matrices as they lie in memory. Every figure counts elements.
+struct MatrixLayout {
+  std::int64_t rows = 1, columns = 1, leading = 1, batch = 1, stride = 0;
+
+  /// From the first element to just past the last.
+  std::int64_t span() const { return (batch - 1) * stride + (rows - 1) * leading + columns; }
+};
+
+MatrixLayout layoutA(const Problem& problem);
+MatrixLayout layoutB(const Problem& problem);
+/// Also the layout of C and of the residual.
+MatrixLayout layoutD(const Problem& problem);
+
+/// Checks the problem and fills in its leading dimensions. Afterwards each dimension fits an int,
+/// the output is f16, bf16 or f32, the alignment lies between the input's element size and 256, a
+/// single matrix has strides of 0, and SwiGLU has an even n and no addend.
 Result<Problem> resolve(const GemmProblem& problem);
 
 /// Each operand that the problem names is given, and aligned as promised.
