@@ -17,6 +17,7 @@ class PTXKIT_API Stream {
   static Stream borrow(void* handle);
 
   void* handle() const { return handle_; }
+  /// For the default stream, this waits for that of the current context.
   Result<void> synchronize() const;
 
  private:

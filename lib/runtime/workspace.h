@@ -1,0 +1,50 @@
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "ptxkit/buffer.h"
+
+namespace ptxkit::runtime {
+
+/// Scratch memory for queued work. Work that can run at the same time never shares a region: each
+/// stream has its own, as has each stream of each graph capture. Any thread may call it.
+class WorkspacePool {
+ public:
+  explicit WorkspacePool(Device device) : device_(std::move(device)) {}
+
+  /// At least `bytes`, aligned to 256, for work about to be queued on `stream`; null for 0 bytes. A
+  /// region is zero when first made, and from then on holds what its users left in it.
+  ///
+  /// A stream keeps its region until the pool goes. During a capture this adds no node to the
+  /// graph. The graph keeps its region, even past the pool, and a later capture reuses it once that
+  /// graph is destroyed.
+  Result<void*> get(std::size_t bytes, const Stream& stream) const;
+
+ private:
+  /// Work with equal lanes runs in order.
+  struct Lane {
+    /// 0 outside a capture.
+    std::uint64_t capture = 0;
+    std::uint64_t stream = 0;
+    friend auto operator<=>(const Lane&, const Lane&) = default;
+  };
+  struct Region {
+    Lane lane;
+    /// A graph that uses the region holds a copy of this pointer.
+    std::shared_ptr<const Buffer> memory;
+  };
+
+  Result<Region*> vacantRegion(std::size_t bytes, Lane lane) const;
+
+  Device device_;
+  mutable std::mutex mutex_;
+  mutable std::vector<Region> regions_;
+};
+
+}  // namespace ptxkit::runtime
