@@ -52,11 +52,11 @@ class PTXKIT_API TensorMapOptions {
 
 /// A CUtensorMap. It can be a kernel's argument or a member of one; the kernel declares it as 128
 /// bytes aligned to 64, in a __grid_constant__ parameter.
-struct alignas(64) PTXKIT_API TensorMap {
+struct PTXKIT_API TensorMap {
   /// Needs sm_90 or newer. It touches no GPU memory, and is cheap enough to call for each launch.
   static Result<TensorMap> tiled(const Device& device, const TensorMapOptions& options);
 
-  std::array<std::uint64_t, 16> opaque{};
+  alignas(64) std::array<std::uint64_t, 16> opaque{};
 };
 
 }  // namespace ptxkit
