@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "codegen/passes/settings.h"
 #include "ptxkit/result.h"
 #include "ptxkit/target.h"
 #include "ptxkit/version.h"
@@ -15,14 +16,7 @@
 
 namespace ptxkit::codegen {
 
-/// An empty field leaves the module's own flags in force, and is strict where it has none.
-struct FloatPolicy {
-  std::optional<bool> flushDenormals;
-  std::optional<bool> preciseDivision;
-  std::optional<bool> preciseSqrt;
-  std::optional<bool> contraction;
-  bool fastMath = false;
-};
+using FloatPolicy = passes::FloatPolicy;
 
 /// Bitcode, or text in any encoding that decodeText() reads.
 struct Input {

@@ -1,0 +1,63 @@
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include "codegen/guard.h"
+#include "codegen/stages.h"
+
+namespace ptxkit::codegen {
+namespace {
+
+using namespace llvm;
+using Kind = detail::ParameterData::Kind;
+
+Kind kindOf(const Argument& argument) {
+  const Type& type = *argument.getType();
+  if (type.isPointerTy()) return argument.hasByValAttr() ? Kind::Bytes : Kind::Pointer;
+  if (type.isFloatingPointTy()) return Kind::Float;
+  return type.isIntegerTy() ? Kind::Integer : Kind::Bytes;
+}
+
+void recordParameters(const Module& module, Output& output) {
+  for (const Function& function : module) {
+    if (function.isDeclaration() || function.getCallingConv() != CallingConv::PTX_Kernel) continue;
+    std::vector<Kind>& kinds = output.parameterKinds[function.getName().str()];
+    for (const Argument& argument : function.args()) kinds.push_back(kindOf(argument));
+  }
+}
+
+void writePtx(Compilation& c, raw_pwrite_stream& stream) {
+  const FloatPolicy& floats = c.request.floats;
+  TargetMachine& machine = **c.machine;
+  machine.setOptLevel(*CodeGenOpt::getLevel(c.request.optimizationLevel));
+  // Fast also leaves the rounding mode off each add and multiply, so that ptxas may fuse more.
+  machine.Options.AllowFPOpFusion =
+      floats.contraction.value_or(floats.fastMath) ? FPOpFusion::Fast : FPOpFusion::Standard;
+
+  const Guarded<legacy::PassManager> passes(new legacy::PassManager);
+  machine.addPassesToEmitFile(*passes, stream, nullptr, CodeGenFileType::AssemblyFile);
+  passes->run(*c.module);
+}
+
+}  // namespace
+
+Result<void> emit(Compilation& c) {
+  recordParameters(*c.module, c.output);
+  SmallString<0> code;
+  raw_svector_ostream stream(code);
+  switch (c.request.format) {
+    case Format::Ptx:
+      writePtx(c, stream);
+      break;
+    case Format::LlvmText:
+      stream << *c.module;
+      break;
+    case Format::LlvmBitcode:
+      WriteBitcodeToFile(*c.module, stream);
+      break;
+  }
+  c.output.code = code.str();
+  return {};
+}
+
+}  // namespace ptxkit::codegen

@@ -1,0 +1,160 @@
+// Opening libdevice takes longer than compiling a small kernel. So each function is cut out and
+// simplified once, and kept as a small piece of bitcode that any later compile can read.
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "codegen/passes/float_policy.h"
+#include "codegen/passes/link.h"
+#include "codegen/stages.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "support/try.h"
+
+namespace ptxkit::codegen {
+namespace {
+
+using namespace llvm;
+using Bytes = std::shared_ptr<const std::string>;
+
+// Files and slices. It is emptied when full, which takes dozens of targets and policies.
+class Memo {
+ public:
+  Bytes find(const std::string& key) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = entries_.find(key);
+    return found != entries_.end() ? found->second : nullptr;
+  }
+
+  Bytes keep(const std::string& key, std::string bytes) {
+    const std::scoped_lock lock(mutex_);
+    size_ += bytes.size();
+    if (size_ > kMostBytes) {
+      entries_.clear();
+      size_ = bytes.size();
+    }
+    return entries_[key] = std::make_shared<const std::string>(std::move(bytes));
+  }
+
+ private:
+  static constexpr std::size_t kMostBytes = std::size_t{32} << 20;
+
+  std::mutex mutex_;
+  std::map<std::string, Bytes> entries_;
+  std::size_t size_ = 0;
+};
+
+Memo& memo() {
+  static Memo& instance = *new Memo;
+  return instance;
+}
+
+struct Libdevice {
+  std::string path;
+  /// Changes when the file does.
+  std::string identity;
+  Bytes bytes;
+
+  Result<std::unique_ptr<Module>> open(LLVMContext& context) const {
+    return passes::openLibdevice(MemoryBufferRef(*bytes, path), context);
+  }
+};
+
+Result<Libdevice> loadLibdevice(const Request& request) {
+  PTXKIT_TRY_ASSIGN(const std::string path, Result(request.libdevice));
+  if (path.empty()) {
+    return Error(ErrorCode::ComponentMissing, "the module needs libdevice, and none was given",
+                 "install the CUDA toolkit, or name its libdevice.10.bc");
+  }
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return fileError("read", path, errno);
+  Libdevice library{path, strFormat("{} {} {} {} {}", status.st_dev, status.st_ino, status.st_size,
+                                    status.st_ctim.tv_sec, status.st_ctim.tv_nsec)};
+  library.bytes = memo().find(library.identity);
+  if (!library.bytes) {
+    PTXKIT_TRY_ASSIGN(std::string bytes, readFile(path));
+    library.bytes = memo().keep(library.identity, std::move(bytes));
+  }
+  return library;
+}
+
+// Empty if libdevice has no such function. It has a context of its own, so that the result does
+// not depend on the compile that first asked.
+Result<std::string> cutSlice(const Libdevice& libdevice, StringRef name,
+                             const passes::Reflection& reflection, const MachineLease& machine) {
+  LLVMContext context;
+  context.setDiscardValueNames(true);
+  const passes::Diagnostics ignored(context);
+  std::vector<std::unique_ptr<Module>> whole(1);
+  PTXKIT_TRY_ASSIGN(whole.front(), libdevice.open(context));
+  const Function* original = whole.front()->getFunction(name);
+  if (original == nullptr || original->isDeclaration()) return std::string();
+
+  Module slice("libdevice", context);
+  slice.setTargetTriple(Triple(kTriple));
+  slice.setDataLayout(machine.dataLayout());
+  slice.getOrInsertFunction(name, original->getFunctionType());
+  PTXKIT_TRY(passes::linkNeeded(slice, std::move(whole)));
+  slice.getFunction(name)->setLinkage(GlobalValue::ExternalLinkage);
+  passes::foldReflection(slice, reflection);
+  // Slices that share a helper or a table then link to one copy of it.
+  for (GlobalObject& object : slice.global_objects()) {
+    if (object.hasInternalLinkage() && isa<Function>(object)) {
+      object.setLinkage(GlobalValue::LinkOnceODRLinkage);
+    }
+  }
+  optimizeLibrary(slice, *machine);
+
+  std::string bitcode;
+  raw_string_ostream stream(bitcode);
+  WriteBitcodeToFile(slice, stream);
+  return bitcode;
+}
+
+Result<void> linkSlices(Compilation& c, const std::vector<Function*>& wanted,
+                        const passes::Reflection& reflection) {
+  PTXKIT_TRY_ASSIGN(const Libdevice libdevice, loadLibdevice(c.request));
+  const std::string variant = strFormat(
+      "{} {} {} {} {} {} ", libdevice.identity, c.module->getDataLayoutStr(), reflection.sm,
+      reflection.flushDenormals, reflection.preciseDivision, reflection.preciseSqrt);
+  std::vector<std::unique_ptr<Module>> slices;
+  for (const Function* function : wanted) {
+    const std::string key = variant + function->getName().str();
+    Bytes slice = memo().find(key);
+    if (!slice) {
+      PTXKIT_TRY_ASSIGN(std::string cut,
+                        cutSlice(libdevice, function->getName(), reflection, *c.machine));
+      if (cut.empty()) continue;
+      slice = memo().keep(key, std::move(cut));
+    }
+    slices.push_back(cantFail(parseBitcodeFile(MemoryBufferRef(*slice, "libdevice"), c.context)));
+  }
+  c.output.notes.push_back(
+      strFormat("linked {} function(s) from {}", slices.size(), libdevice.path));
+  return passes::linkNeeded(*c.module, std::move(slices));
+}
+
+}  // namespace
+
+Result<void> linkLibdevice(Compilation& c) {
+  const passes::Reflection reflection = passes::reflectionFor(*c.module, c.settings());
+  passes::foldReflection(*c.module, reflection);
+  if (const auto wanted = passes::wantedFromLibdevice(*c.module); !wanted.empty()) {
+    PTXKIT_TRY(linkSlices(c, wanted, reflection));
+  }
+  passes::applyFloatPolicy(*c.module, c.request.floats);
+  return {};
+}
+
+std::vector<std::string> libdeviceFunctions(const Request& request) {
+  const Result<Libdevice> libdevice = loadLibdevice(request);
+  if (!libdevice) return {};
+  LLVMContext context;
+  const Result<std::unique_ptr<Module>> library = libdevice->open(context);
+  return library ? passes::exportedFunctions(**library) : std::vector<std::string>();
+}
+
+}  // namespace ptxkit::codegen

@@ -1,0 +1,144 @@
+#include "link.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringSet.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/IR/InstrTypes.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Linker/Linker.h>
+
+#include "messages.h"
+
+namespace ptxkit::passes {
+namespace {
+
+using namespace llvm;
+
+// The linker accepts any signature under the right name, and the call then computes rubbish.
+Result<void> checkSignature(const Function& declared, const Function& defined) {
+  for (const User* user : declared.users()) {
+    const auto* call = dyn_cast<CallBase>(user);
+    if (call == nullptr || call->getCalledOperand() != &declared) continue;
+    if (call->getFunctionType() == defined.getFunctionType()) continue;
+    const std::string right = describe(*defined.getFunctionType());
+    return Error(ErrorCode::InvalidSource,
+                 placeOf(*call) + " calls " + quoted(declared) + " as " +
+                     describe(*call->getFunctionType()) + ", but it is " + right,
+                 "declare and call it as " + right + ", or use the function for your types");
+  }
+  return {};
+}
+
+Result<void> checkSignatures(const Module& module, const Module& library) {
+  for (const Function& defined : library) {
+    if (defined.isDeclaration() || defined.hasLocalLinkage()) continue;
+    const Function* declared = module.getFunction(defined.getName());
+    if (declared == nullptr || !declared->isDeclaration()) continue;
+    // Linking merges struct types that differ only in name, so those cannot be compared yet.
+    if (any_of(defined.getFunctionType()->subtypes(), [](Type* t) { return t->isStructTy(); })) {
+      continue;
+    }
+    if (Result<void> checked = checkSignature(*declared, defined); !checked) return checked;
+  }
+  return {};
+}
+
+Error linkFailure(const std::string& name, const Diagnostics& diagnostics) {
+  return {ErrorCode::InvalidSource, "cannot link " + name + ": " + join(diagnostics.errors, "; "),
+          "define each symbol in one module only, and give all modules the same module flags"};
+}
+
+void adoptTarget(const Module& module, Module& other) {
+  other.setTargetTriple(module.getTargetTriple());
+  other.setDataLayout(module.getDataLayout());
+}
+
+}  // namespace
+
+std::vector<Function*> wantedFromLibdevice(Module& module) {
+  std::vector<Function*> wanted;
+  for (Function& function : module) {
+    if (function.isDeclaration() && !function.use_empty() &&
+        function.getName().starts_with("__nv_")) {
+      wanted.push_back(&function);
+    }
+  }
+  return wanted;
+}
+
+Result<std::unique_ptr<Module>> openLibdevice(MemoryBufferRef bitcode, LLVMContext& context) {
+  Expected<std::unique_ptr<Module>> library = getLazyBitcodeModule(bitcode, context);
+  if (!library) {
+    return Error(ErrorCode::ComponentUnusable,
+                 "cannot read libdevice '" + bitcode.getBufferIdentifier().str() +
+                     "': " + llvm::toString(library.takeError()),
+                 "name the toolkit's nvvm/libdevice/libdevice.10.bc, or reinstall the toolkit");
+  }
+  for (NamedMDNode& node : make_early_inc_range((*library)->named_metadata())) {
+    (*library)->eraseNamedMetadata(&node);
+  }
+  return std::move(*library);
+}
+
+std::vector<std::string> exportedFunctions(const Module& module) {
+  std::vector<std::string> names;
+  for (const Function& function : module) {
+    if (!function.isDeclaration() && !function.hasLocalLinkage()) {
+      names.push_back(function.getName().str());
+    }
+  }
+  return names;
+}
+
+Result<void> linkWhole(Module& module, std::unique_ptr<Module> other) {
+  if (Result<void> checked = checkSignatures(module, *other); !checked) return checked;
+  if (Result<void> checked = checkSignatures(*other, module); !checked) return checked;
+  const Diagnostics diagnostics(module.getContext());
+  const std::string name = other->getModuleIdentifier();
+  adoptTarget(module, *other);
+  if (Linker::linkModules(module, std::move(other))) return linkFailure(name, diagnostics);
+  return {};
+}
+
+Result<void> linkNeeded(Module& module, std::vector<std::unique_ptr<Module>> libraries) {
+  const Diagnostics diagnostics(module.getContext());
+  std::vector<std::string> imported;
+  const auto remember = [&](Module& /*module*/, const StringSet<>& names) {
+    for (const auto& name : names) imported.push_back(name.getKey().str());
+  };
+  Linker linker(module);
+  for (std::unique_ptr<Module>& library : libraries) {
+    if (Result<void> checked = checkSignatures(module, *library); !checked) return checked;
+    const std::string name = library->getModuleIdentifier();
+    adoptTarget(module, *library);
+    if (linker.linkInModule(std::move(library), Linker::LinkOnlyNeeded, remember)) {
+      return linkFailure(name, diagnostics);
+    }
+  }
+  for (const std::string& name : imported) {
+    auto* object = dyn_cast_or_null<GlobalObject>(module.getNamedValue(name));
+    if (object == nullptr || object->isDeclaration() || object->hasAppendingLinkage()) continue;
+    object->setLinkage(GlobalValue::InternalLinkage);
+    object->setComdat(nullptr);
+  }
+  return {};
+}
+
+Error undefinedFunction(const Function& function, const std::vector<std::string>& known) {
+  const StringRef name = function.getName();
+  unsigned least = std::min<unsigned>(3, name.size() / 3) + 1;
+  std::string suggestion;
+  for (const std::string& candidate : known) {
+    const unsigned distance = name.edit_distance(candidate, /*AllowReplacements=*/true, least);
+    if (distance == 0 || distance >= least) continue;
+    least = distance;
+    suggestion = "did you mean '" + candidate + "'? Otherwise ";
+  }
+  const bool libdevice = name.starts_with("__nv_");
+  return {ErrorCode::InvalidSource,
+          placeOfUse(function) + " calls " + quoted(function) +
+              (libdevice ? ", which libdevice does not have" : ", which nothing defines"),
+          suggestion + "define it, or add the module or bitcode library that does"};
+}
+
+}  // namespace ptxkit::passes

@@ -1,0 +1,154 @@
+#include "rewrite.h"
+
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+
+namespace ptxkit::passes {
+namespace {
+
+using namespace llvm;
+
+FunctionType* signature(Type* result, ArrayRef<Value*> arguments) {
+  SmallVector<Type*, 4> types;
+  for (const Value* argument : arguments) types.push_back(argument->getType());
+  return FunctionType::get(result, types, /*isVarArg=*/false);
+}
+
+char registerClass(const DataLayout& layout, Type* type) {
+  if (type->isFloatTy()) return 'f';
+  if (type->isDoubleTy()) return 'd';
+  const auto bits = layout.getTypeSizeInBits(type).getFixedValue();
+  if (bits == 16) return 'h';
+  return bits == 64 ? 'l' : 'r';
+}
+
+Value* laneOf(Builder& builder, Value* value, unsigned lane) {
+  return value->getType()->isVectorTy() ? builder.CreateExtractElement(value, lane) : value;
+}
+
+bool replace(Instruction& instruction, function_ref<Value*(Builder&)> rewrite) {
+  Builder builder(&instruction);
+  if (isa<FPMathOperator>(instruction)) builder.setFastMathFlags(instruction.getFastMathFlags());
+  Value* replacement = rewrite(builder);
+  if (replacement == nullptr) return false;
+  if (!instruction.use_empty()) instruction.replaceAllUsesWith(replacement);
+  instruction.eraseFromParent();
+  return true;
+}
+
+}  // namespace
+
+CallInst* callNamed(Builder& builder, const Twine& name, Type* result, ArrayRef<Value*> arguments) {
+  Module& module = *builder.GetInsertBlock()->getModule();
+  return builder.CreateCall(module.getOrInsertFunction(name.str(), signature(result, arguments)),
+                            arguments);
+}
+
+CallInst* callPtx(Builder& builder, const Twine& text, Type* result, ArrayRef<Value*> arguments,
+                  Effects effects) {
+  const DataLayout& layout = builder.GetInsertBlock()->getModule()->getDataLayout();
+  std::string constraints;
+  if (!result->isVoidTy()) {
+    for (Type* type : result->isStructTy() ? result->subtypes() : ArrayRef<Type*>(result)) {
+      constraints += {'=', registerClass(layout, type), ','};
+    }
+  }
+  for (const Value* argument : arguments) {
+    constraints += {registerClass(layout, argument->getType()), ','};
+  }
+  const bool collective = effects == Effects::Collective;
+  if (collective) constraints += "~{memory},";
+  constraints.pop_back();
+
+  std::string code = text.str();
+  for (std::size_t at = 0, operand = 0; (at = code.find("{}", at)) != std::string::npos;) {
+    code.replace(at, 2, "$" + std::to_string(operand++));
+  }
+  CallInst* call = builder.CreateCall(
+      InlineAsm::get(signature(result, arguments), code, constraints, collective), arguments);
+  call->setDoesNotThrow();
+  if (collective) {
+    call->setConvergent();
+  } else {
+    call->setDoesNotAccessMemory();
+    call->addFnAttr(Attribute::WillReturn);
+  }
+  return call;
+}
+
+Value* stackSlot(Builder& builder, Type* type) {
+  BasicBlock& entry = builder.GetInsertBlock()->getParent()->getEntryBlock();
+  Builder top(&entry, entry.begin());
+  return builder.CreateAddrSpaceCast(top.CreateAlloca(type), builder.getPtrTy());
+}
+
+Value* makeStruct(Builder& builder, Type* type, ArrayRef<Value*> fields) {
+  Value* result = PoisonValue::get(type);
+  for (unsigned i = 0; i < fields.size(); ++i) {
+    result = builder.CreateInsertValue(result, fields[i], i);
+  }
+  return result;
+}
+
+Value* forEachLane(Builder& builder, Type* result, ArrayRef<Value*> operands,
+                   function_ref<Value*(Type*, ArrayRef<Value*>)> scalar) {
+  const bool several = result->isStructTy();
+  const ArrayRef<Type*> parts = several ? result->subtypes() : ArrayRef<Type*>(result);
+  const auto* vector = dyn_cast<FixedVectorType>(parts.front());
+  if (vector == nullptr) return scalar(result, operands);
+
+  Values built;
+  SmallVector<Type*, 2> laneParts;
+  for (Type* part : parts) {
+    built.push_back(PoisonValue::get(part));
+    laneParts.push_back(part->getScalarType());
+  }
+  Type* laneType = several ? StructType::get(builder.getContext(), laneParts) : laneParts.front();
+  for (unsigned lane = 0; lane < vector->getNumElements(); ++lane) {
+    Values inputs;
+    for (Value* operand : operands) inputs.push_back(laneOf(builder, operand, lane));
+    Value* output = scalar(laneType, inputs);
+    for (unsigned i = 0; i < built.size(); ++i) {
+      Value* part = several ? builder.CreateExtractValue(output, i) : output;
+      built[i] = builder.CreateInsertElement(built[i], part, lane);
+    }
+  }
+  return several ? makeStruct(builder, result, built) : built.front();
+}
+
+Values operandsOf(Instruction& instruction) {
+  auto* call = dyn_cast<CallBase>(&instruction);
+  const auto operands = call != nullptr ? call->args() : instruction.operands();
+  return {operands.begin(), operands.end()};
+}
+
+bool rewriteInstructions(Module& module, function_ref<bool(const Instruction&)> wanted,
+                         function_ref<Value*(Builder&, Instruction&)> rewrite) {
+  SmallVector<Instruction*> found;
+  for (Function& function : module) {
+    for (Instruction& instruction : instructions(function)) {
+      if (wanted(instruction)) found.push_back(&instruction);
+    }
+  }
+  bool changed = false;
+  for (Instruction* instruction : found) {
+    changed |= replace(*instruction, [&](Builder& b) { return rewrite(b, *instruction); });
+  }
+  return changed;
+}
+
+bool rewriteCalls(Function& callee, function_ref<Value*(Builder&, CallInst&)> rewrite) {
+  SmallVector<CallInst*> calls;
+  for (const Use& use : callee.uses()) {
+    auto* call = dyn_cast<CallInst>(use.getUser());
+    if (call != nullptr && call->isCallee(&use)) calls.push_back(call);
+  }
+  bool changed = false;
+  for (CallInst* call : reverse(calls)) {
+    changed |= replace(*call, [&](Builder& builder) { return rewrite(builder, *call); });
+  }
+  if (callee.use_empty()) callee.eraseFromParent();
+  return changed;
+}
+
+}  // namespace ptxkit::passes

@@ -1,0 +1,46 @@
+// Helpers for the passes that replace one instruction by others.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+
+namespace ptxkit::passes {
+
+using Builder = llvm::IRBuilder<>;
+using Values = llvm::SmallVector<llvm::Value*, 4>;
+
+/// Calls a function or a non-overloaded intrinsic by name, declaring it if need be.
+llvm::CallInst* callNamed(Builder& builder, const llvm::Twine& name, llvm::Type* result,
+                          llvm::ArrayRef<llvm::Value*> arguments);
+
+enum class Effects { None, Collective };
+
+/// Inline PTX. `{}` in `text` stands for the next operand, results first.
+llvm::CallInst* callPtx(Builder& builder, const llvm::Twine& text, llvm::Type* result,
+                        llvm::ArrayRef<llvm::Value*> arguments, Effects effects = Effects::None);
+
+/// A stack slot in the entry block, as a generic pointer.
+llvm::Value* stackSlot(Builder& builder, llvm::Type* type);
+
+llvm::Value* makeStruct(Builder& builder, llvm::Type* type, llvm::ArrayRef<llvm::Value*> fields);
+
+/// Computes a `result` (a scalar, a vector, or a struct of either) one lane at a time. `scalar`
+/// gets the lane's result type and operands. Scalar operands go to every lane.
+llvm::Value* forEachLane(
+    Builder& builder, llvm::Type* result, llvm::ArrayRef<llvm::Value*> operands,
+    llvm::function_ref<llvm::Value*(llvm::Type*, llvm::ArrayRef<llvm::Value*>)> scalar);
+
+/// A call's arguments, or another instruction's operands.
+Values operandsOf(llvm::Instruction& instruction);
+
+/// Offers each instruction to `rewrite`, with a builder placed before it that has its fast-math
+/// flags. A value returned takes the instruction's place. True if any did.
+bool rewriteInstructions(llvm::Module& module,
+                         llvm::function_ref<bool(const llvm::Instruction&)> wanted,
+                         llvm::function_ref<llvm::Value*(Builder&, llvm::Instruction&)> rewrite);
+
+/// The same for the direct calls of one function, which is erased if that leaves it unused.
+bool rewriteCalls(llvm::Function& callee,
+                  llvm::function_ref<llvm::Value*(Builder&, llvm::CallInst&)> rewrite);
+
+}  // namespace ptxkit::passes

@@ -1,0 +1,44 @@
+// The state of one compile, and the stages that generate() runs over it.
+#pragma once
+
+#include <llvm/IR/LLVMContext.h>
+#include <llvm/IR/Module.h>
+
+#include "codegen/codegen.h"
+#include "codegen/machine.h"
+#include "codegen/passes/messages.h"
+
+namespace ptxkit::codegen {
+
+struct Compilation {
+  Compilation(const Request& request, Architecture architecture, Output& output)
+      : request(request), architecture(architecture), output(output) {}
+
+  passes::Settings settings() const { return {architecture.target.sm(), request.floats}; }
+
+  const Request& request;
+  const Architecture architecture;
+  Output& output;
+  llvm::LLVMContext context;
+  passes::Diagnostics diagnostics{context};
+  /// Both are set by readInputs(): the module's data layout decides which machine is needed.
+  std::optional<MachineLease> machine;
+  std::unique_ptr<llvm::Module> module;
+};
+
+/// Parses and verifies the modules and libraries, and links them into one.
+Result<void> readInputs(Compilation& compilation);
+/// Links the libdevice functions that the module uses, and applies the floating-point policy.
+Result<void> linkLibdevice(Compilation& compilation);
+Result<void> optimize(Compilation& compilation);
+/// Refuses what the back end or the assembler would fail on, with a better message than theirs.
+Result<void> checkForTarget(Compilation& compilation);
+Result<void> emit(Compilation& compilation);
+
+/// The functions that libdevice defines. Empty if there is no libdevice.
+std::vector<std::string> libdeviceFunctions(const Request& request);
+
+/// Simplifies a piece of libdevice once, so that each compile that uses it has less to do.
+void optimizeLibrary(llvm::Module& library, llvm::TargetMachine& machine);
+
+}  // namespace ptxkit::codegen
