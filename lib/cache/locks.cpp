@@ -1,0 +1,94 @@
+#include "cache/locks.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <condition_variable>
+#include <mutex>
+#include <set>
+#include <thread>
+
+namespace ptxkit::cache {
+namespace {
+
+struct HeldNames {
+  const pid_t process = getpid();
+  std::mutex mutex;
+  std::condition_variable released;
+  std::set<std::string> names;
+};
+
+/// A forked child starts afresh, since the threads that held names did not come with it.
+HeldNames& heldNames() {
+  static std::atomic<HeldNames*> current{nullptr};
+  HeldNames* known = current;
+  if (known != nullptr && known->process == getpid()) return *known;
+  auto* fresh = new HeldNames;
+  if (current.compare_exchange_strong(known, fresh)) return *fresh;
+  delete fresh;
+  return *known;
+}
+
+enum class Attempt { Locked, Busy, Impossible };
+
+Attempt tryLock(int file) {
+  struct flock whole{};
+  whole.l_type = F_WRLCK;
+  whole.l_whence = SEEK_SET;
+  if (fcntl(file, F_SETLK, &whole) == 0) return Attempt::Locked;
+  return errno == EAGAIN || errno == EACCES || errno == EINTR || errno == ESTALE
+             ? Attempt::Busy
+             : Attempt::Impossible;
+}
+
+/// The holder before may have removed the file between our opening and locking it.
+bool stillNamed(int file, const std::string& path) {
+  struct stat opened{};
+  struct stat named{};
+  return fstat(file, &opened) == 0 && lstat(path.c_str(), &named) == 0 &&
+         opened.st_ino == named.st_ino;
+}
+
+}  // namespace
+
+ThreadLock::ThreadLock(std::string name) : name_(std::move(name)) {
+  HeldNames& held = heldNames();
+  std::unique_lock lock(held.mutex);
+  held.released.wait(lock, [&] { return held.names.insert(name_).second; });
+}
+
+ThreadLock::~ThreadLock() {
+  HeldNames& held = heldNames();
+  const std::scoped_lock lock(held.mutex);
+  held.names.erase(name_);
+  held.released.notify_all();
+}
+
+FileLock::FileLock(std::string path, unsigned mode, std::chrono::milliseconds patience)
+    : path_(std::move(path)) {
+  using namespace std::chrono_literals;
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  // Polls, because only a signal can end a blocking wait.
+  for (auto pause = 200us;; pause = std::min(2 * pause, 20'000us)) {
+    FileDescriptor file(
+        open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, mode));
+    const Attempt attempt = file ? tryLock(file.get()) : Attempt::Impossible;
+    if (attempt == Attempt::Locked && stillNamed(file.get(), path_)) {
+      file_ = std::move(file);
+      return;
+    }
+    if (file && attempt == Attempt::Impossible) unlink(path_.c_str());
+    if (attempt == Attempt::Impossible || std::chrono::steady_clock::now() >= deadline) return;
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+FileLock::~FileLock() {
+  if (file_) unlink(path_.c_str());
+}
+
+}  // namespace ptxkit::cache
