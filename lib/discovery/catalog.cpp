@@ -1,0 +1,162 @@
+#include "discovery/catalog.h"
+
+#include "support/text.h"
+
+namespace ptxkit::discovery {
+namespace {
+
+using Form = VersionCall::Form;
+
+std::string toolkitRemedy(const std::string& wheel, const std::string& condaPackage) {
+  return "install the CUDA Toolkit and set CUDA_HOME, or `pip install " + wheel +
+         "` or `conda install " + condaPackage + "` in the active environment";
+}
+
+std::string addOnRemedy(const std::string& wheel, const std::string& variable) {
+  return "`pip install " + wheel + "-cuNN` for CUDA major NN, or unpack NVIDIA's archive and set " +
+         variable;
+}
+
+std::vector<ComponentSpec> compilerParts() {
+  return {
+      {.name = "libdevice",
+       .kind = FileKind::Libdevice,
+       .role = Role::Toolkit,
+       .stem = "libdevice",
+       .packages = {"nvvm", "cuda_nvvm_tools", "cuda_nvvm", "cuda_nvcc"},
+       .remedy = toolkitRemedy("nvidia-nvvm", "cuda-nvvm-tools"),
+       .standsAlone = true},
+      {.name = "headers",
+       .kind = FileKind::Headers,
+       .role = Role::Toolkit,
+       .packages = {"cuda_cudart_dev", "cuda_cudart", "cuda_runtime"},
+       .remedy = toolkitRemedy("nvidia-cuda-runtime nvidia-cuda-crt nvidia-cuda-cccl",
+                               "cuda-cudart-dev")},
+      {.name = "nvrtc",
+       .role = Role::Toolkit,
+       .stem = "nvrtc",
+       .packages = {"cuda_nvrtc"},
+       .remedy = toolkitRemedy("nvidia-cuda-nvrtc", "cuda-nvrtc"),
+       .parts = {.stems = {"nvrtc-builtins"}, .unversionedBefore = Version(11, 1)},
+       .versionCall = {Form::TwoNumbers, "nvrtcVersion"}},
+      {.name = "nvjitlink",
+       .role = Role::Toolkit,
+       .stem = "nvJitLink",
+       .packages = {"nvjitlink"},
+       .remedy = toolkitRemedy("nvidia-nvjitlink", "libnvjitlink"),
+       .versionCall = {Form::TwoNumbers, "nvJitLinkVersion"}},
+      {.name = "ptxas",
+       .kind = FileKind::Program,
+       .role = Role::Toolkit,
+       .stem = "ptxas",
+       .packages = {"cuda_nvcc_tools", "cuda_nvcc"},
+       .remedy = toolkitRemedy("nvidia-cuda-nvcc", "cuda-nvcc-tools"),
+       .newerMajorUnless = "nvjitlink"},
+  };
+}
+
+std::vector<ComponentSpec> runtimeParts() {
+  return {
+      {.name = "cublaslt",
+       .role = Role::Toolkit,
+       .stem = "cublasLt",
+       .packages = {"cublas"},
+       .remedy = toolkitRemedy("nvidia-cublas", "libcublas"),
+       .outsideToolkitIn = 10,
+       .standsAlone = true,
+       .versionCall = {Form::Property, "cublasLtGetProperty"}},
+      {.name = "cublas",
+       .role = Role::Toolkit,
+       .stem = "cublas",
+       .packages = {"cublas"},
+       .remedy = toolkitRemedy("nvidia-cublas", "libcublas"),
+       .sameReleaseAs = "cublaslt",
+       .outsideToolkitIn = 10,
+       .standsAlone = true,
+       .versionCall = {Form::Property, "cublasGetProperty"}},
+      {.name = "driver",
+       .role = Role::Driver,
+       .stem = "cuda",
+       .remedy = "install NVIDIA's driver; start a container with `--gpus all` or `--nv`",
+       .standsAlone = true,
+       .versionCall = {Form::CudaVersion, "cuDriverGetVersion"}},
+  };
+}
+
+std::vector<ComponentSpec> addOns() {
+  const auto cuQuantum = [](const std::string& name, const std::string& macro, VersionCall call) {
+    return ComponentSpec{.name = name,
+                         .stem = name,
+                         .packages = {name},
+                         .remedy = addOnRemedy(name, "CUQUANTUM_ROOT"),
+                         .rootVariables = {macro + "_ROOT", "CUQUANTUM_ROOT", "CUQUANTUM_PATH"},
+                         .wheelFolders = {"cuquantum"},
+                         .buildsFolder = "libcuquantum",
+                         .versionHeaders = {name + ".h"},
+                         .versionMacro = macro,
+                         .versionCall = std::move(call)};
+  };
+  return {
+      {.name = "cudnn",
+       .stem = "cudnn",
+       .packages = {"cudnn"},
+       .remedy = addOnRemedy("nvidia-cudnn", "CUDNN_PATH"),
+       .rootVariables = {"CUDNN_PATH", "CUDNN_ROOT", "CUDNN_HOME"},
+       .wheelFolders = {"nvidia/cudnn"},
+       .versionHeaders = {"cudnn_version.h", "cudnn.h"},
+       .versionMacro = "CUDNN",
+       .parts = {.stems = {"cudnn_*"},
+                 .essential = {"cudnn_graph", "cudnn_ops_infer"},
+                 .essentialSince = Version(8),
+                 .components = {"cublas", "nvrtc"}},
+       .versionCall = {Form::Property, "cudnnGetProperty"},
+       .cudaVersionFunction = "cudnnGetCudartVersion"},
+      {.name = "cutensor",
+       .stem = "cutensor",
+       .packages = {"cutensor"},
+       .remedy = addOnRemedy("cutensor", "CUTENSOR_ROOT"),
+       .rootVariables = {"CUTENSOR_ROOT", "CUTENSOR_PATH"},
+       .wheelFolders = {"cutensor"},
+       .buildsFolder = "libcutensor",
+       .versionHeaders = {"cutensor.h"},
+       .versionMacro = "CUTENSOR",
+       .versionCall = {Form::Packed, "cutensorGetVersion"},
+       .cudaVersionFunction = "cutensorGetCudartVersion"},
+      cuQuantum("custatevec", "CUSTATEVEC", {Form::Packed, "custatevecGetVersion"}),
+      cuQuantum("cutensornet", "CUTENSORNET", {Form::Packed, "cutensornetGetVersion"}),
+  };
+}
+
+}  // namespace
+
+const std::vector<ComponentSpec>& builtInComponents() {
+  // Never destroyed: a host may discover from a destructor of its own statics.
+  static const auto* const all = [] {
+    auto* specs = new std::vector<ComponentSpec>;
+    for (const auto group : {compilerParts, runtimeParts, addOns}) {
+      for (ComponentSpec& spec : group()) specs->push_back(std::move(spec));
+    }
+    return specs;
+  }();
+  return *all;
+}
+
+Error unknownComponent(std::string_view name, const std::vector<std::string>& known) {
+  const std::optional<std::string> closest = closestMatch(name, known);
+  return {ErrorCode::InvalidArgument, strFormat("there is no component called '{}'", name),
+          closest ? strFormat("did you mean '{}'?", *closest) : "use one of " + join(known, ", ")};
+}
+
+std::string overrideVariable(const ComponentSpec& spec) {
+  std::string variable = "PTXKIT_";
+  for (const char letter : spec.name) {
+    if (letter >= 'a' && letter <= 'z') {
+      variable += static_cast<char>(letter - 'a' + 'A');
+    } else {
+      variable += letter == '-' || letter == '.' ? '_' : letter;
+    }
+  }
+  return variable;
+}
+
+}  // namespace ptxkit::discovery
