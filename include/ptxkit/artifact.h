@@ -47,6 +47,10 @@ class PTXKIT_API Artifact {
   const std::string& ptx() const;
   /// Empty unless the compile went as far as a cubin.
   const std::string& cubin() const;
+  /// Empty except after Emit::Fatbin. The other members then describe the first target.
+  const std::string& fatbin() const;
+  /// Text or bitcode. Empty except after Emit::LlvmText or Emit::LlvmBitcode.
+  const std::string& llvm() const;
 
   std::vector<KernelInfo> kernels() const;
   /// Finds a kernel by its name or its symbol.
@@ -55,6 +59,8 @@ class PTXKIT_API Artifact {
   /// What the compilers and the assembler printed.
   const std::string& log() const;
   const std::vector<std::string>& warnings() const;
+  /// The choices that the compile made, one sentence each.
+  const std::vector<std::string>& notes() const;
 
   explicit Artifact(std::shared_ptr<const detail::ArtifactData> data) : data_(std::move(data)) {}
   const detail::ArtifactData& data() const { return *data_; }

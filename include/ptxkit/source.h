@@ -18,9 +18,12 @@ class PTXKIT_API Source {
   static Source ptx(std::string text, std::string name = "input.ptx");
   /// Takes the language from the extension, else from the contents.
   static Result<Source> fromFile(const std::string& path);
+  /// As fromFile(), for a file called `name` that has been read already.
+  static Result<Source> fromBytes(std::string bytes, std::string name);
 
   Language language() const;
   const std::string& name() const;
+  /// Bitcode as given; text as UTF-8 with LF line ends, however it was saved.
   const std::string& bytes() const;
 
  private:

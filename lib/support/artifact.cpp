@@ -21,6 +21,9 @@ std::optional<int> KernelInfo::staticSharedBytes() const { return data_->staticS
 Target Artifact::target() const { return data_->target; }
 const std::string& Artifact::ptx() const { return data_->ptx; }
 const std::string& Artifact::cubin() const { return data_->cubin; }
+const std::string& Artifact::fatbin() const { return data_->fatbin; }
+const std::string& Artifact::llvm() const { return data_->llvm; }
+const std::vector<std::string>& Artifact::notes() const { return data_->notes; }
 const std::string& Artifact::log() const { return data_->log; }
 const std::vector<std::string>& Artifact::warnings() const { return data_->warnings; }
 

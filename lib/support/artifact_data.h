@@ -44,11 +44,13 @@ struct ArtifactData {
   std::string ptx;
   std::string cubin;
   std::string fatbin;
+  std::string llvm;
   std::vector<KernelData> kernels;
   /// Name in the source to symbol, for the globals whose two names differ.
   std::map<std::string, std::string> globalSymbols;
   std::vector<StageTime> stageTimes;
   std::vector<std::string> warnings;
+  std::vector<std::string> notes;
   std::string log;
 };
 

@@ -1,0 +1,60 @@
+// The contract that ptxas, nvJitLink and the driver each fulfil.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compile/job.h"
+#include "ptxkit/toolkit.h"
+
+namespace ptxkit::compile {
+
+struct Capabilities {
+  Version maxPtx;
+  std::vector<Target> targets;
+};
+
+struct AssemblyRequest {
+  Target target;
+  const Options& options;
+  bool lineInfo = false;
+};
+
+struct Assembly {
+  /// Empty if the assembler refused the PTX; `log` then says why.
+  std::string cubin;
+  std::string log;
+};
+
+/// Any thread may call one.
+class AssemblerBackend {
+ public:
+  virtual ~AssemblerBackend() = default;
+
+  /// Such as "ptxas 13.0.88".
+  virtual std::string name() const = 0;
+  /// Asks the assembler itself what it accepts.
+  virtual Result<Capabilities> probe() const = 0;
+  /// Fails only if the assembler could not do its work.
+  virtual Result<Assembly> assemble(const std::string& ptx,
+                                    const AssemblyRequest& request) const = 0;
+};
+
+Result<std::unique_ptr<AssemblerBackend>> openPtxas(const Toolkit& toolkit);
+Result<std::unique_ptr<AssemblerBackend>> openNvJitLink(const Toolkit& toolkit);
+Result<std::unique_ptr<AssemblerBackend>> openDriver(const Toolkit& toolkit);
+
+/// The request as ptxas's command line spells it, apart from the target.
+std::vector<std::string> ptxasArguments(const AssemblyRequest& request);
+
+/// Learns the highest PTX version from the complaint about an absurdly high one.
+Result<Version> probeMaxPtx(const AssemblerBackend& backend, Target target);
+
+/// For an assembler in this process, which is quick to refuse a target but cannot list them.
+Result<Capabilities> probeByTrying(const AssemblerBackend& backend);
+
+std::vector<const char*> pointersTo(const std::vector<std::string>& strings);
+
+}  // namespace ptxkit::compile

@@ -1,0 +1,25 @@
+// Reads what NVIDIA's tools print. All the assemblers are ptxas inside, so they share one wording.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ptxkit/error.h"
+#include "support/artifact_data.h"
+
+namespace ptxkit::compile {
+
+/// The text after the first `open`, up to the next `close` or the end; empty if there is no `open`.
+std::string_view between(std::string_view text, std::string_view open, std::string_view close);
+
+/// Fills in the registers, spills, stack and shared memory of `kernels`.
+void readResources(std::string_view log, std::vector<detail::KernelData>& kernels);
+
+std::vector<std::string> assemblerWarnings(std::string_view log);
+
+/// Explains why `assembler` refused `ptx`, which messages call `name`.
+Error assemblyError(std::string_view assembler, std::string log, std::string_view name,
+                    std::string_view ptx);
+
+}  // namespace ptxkit::compile

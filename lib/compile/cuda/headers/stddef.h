@@ -1,0 +1,15 @@
+// <stddef.h> for NVRTC, which has the types built in.
+#pragma once
+
+#ifndef NULL
+#define NULL nullptr
+#endif
+#ifndef offsetof
+#define offsetof(type, member) ((size_t)__INTADDR__(&((type*)0)->member))
+#endif
+
+namespace std {
+using ::ptrdiff_t;
+using ::size_t;
+typedef decltype(nullptr) nullptr_t;
+}  // namespace std
