@@ -1,0 +1,1 @@
+ptxkit_add_benchmark(launch SOURCES launch_benchmark.cpp USES ptxkit)

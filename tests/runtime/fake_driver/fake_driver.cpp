@@ -1,0 +1,335 @@
+#include "fake_driver.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <list>
+#include <memory>
+
+#include "vendor/driver_api.h"
+
+using namespace ptxkit::vendor;
+using ptxkit::test::FakeDriver;
+using ptxkit::test::FakeLaunch;
+
+namespace {
+
+struct Context {
+  int ordinal;
+};
+struct Function {
+  std::string symbol;
+  Context* context;
+  int maxDynamicShared = 48 * 1024;
+};
+struct Module {
+  std::list<Function> functions;
+  int global[4]{};
+};
+struct UserObject {
+  ~UserObject() { destroy(data); }
+  void* data;
+  CUhostFn destroy;
+};
+struct Graph {
+  std::size_t nodes = 0;
+  std::vector<std::shared_ptr<UserObject>> objects;
+};
+struct Stream {
+  Context* context;
+  unsigned long long id;
+  Graph* capture = nullptr;
+  std::uint64_t captureId = 0;
+};
+
+FakeDriver fake;
+Context contexts[] = {{0}, {1}};
+thread_local Context* current = nullptr;
+thread_local int captureMode = 0;
+int capturesUnderWay = 0;
+unsigned long long lastId = 0;
+
+Stream* asStream(CUstream stream) { return static_cast<Stream*>(stream); }
+
+CUresult injected(const char* name) {
+  const auto failure = fake.failures.find(name);
+  return failure != fake.failures.end() ? failure->second : CUDA_SUCCESS;
+}
+
+CUresult inContext(const char* name) {
+  return current != nullptr ? injected(name) : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+/// For the calls that a capture forbids unless the thread's mode is relaxed.
+CUresult unsafeCall(const char* name) {
+  const bool forbidden = capturesUnderWay > 0 && captureMode != CU_STREAM_CAPTURE_MODE_RELAXED;
+  return forbidden ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : inContext(name);
+}
+
+CUresult queue(const char* name, CUstream handle) {
+  Stream* stream = asStream(handle);
+  if (stream != nullptr && stream->context != current) return CUDA_ERROR_INVALID_HANDLE;
+  if (stream != nullptr && stream->capture != nullptr) ++stream->capture->nodes;
+  return inContext(name);
+}
+
+CUresult copy(const char* name, void* to, const void* from, std::size_t bytes, CUstream stream) {
+  std::memcpy(to, from, bytes);
+  return queue(name, stream);
+}
+
+CUresult launch(const char* name, const CUlaunchConfig& c, CUfunction handle, void** values) {
+  const auto& function = *static_cast<Function*>(handle);
+  if (function.context != current) return CUDA_ERROR_INVALID_HANDLE;
+  if (static_cast<int>(c.sharedMemBytes) > function.maxDynamicShared) {
+    return CUDA_ERROR_INVALID_VALUE;
+  }
+  FakeLaunch seen{name,
+                  function.symbol,
+                  {c.gridDimX, c.gridDimY, c.gridDimZ},
+                  {c.blockDimX, c.blockDimY, c.blockDimZ},
+                  c.sharedMemBytes,
+                  c.hStream};
+  for (unsigned i = 0; i < c.numAttrs; ++i) {
+    const unsigned* value = c.attrs[i].value;
+    seen.attributes[c.attrs[i].id] = {value[0], value[1], value[2]};
+  }
+  for (const std::size_t size : fake.argumentSizes) {
+    seen.arguments.emplace_back(static_cast<const char*>(*values++), size);
+  }
+  fake.launches.push_back(seen);
+  return queue(name, c.hStream);
+}
+
+void* hostAddress(CUdeviceptr address) { return reinterpret_cast<void*>(address); }
+
+/// Stores the answer of an entry point that succeeds.
+template <class Slot, class Value>
+CUresult give(Slot* slot, Value value) {
+  *slot = value;
+  return CUDA_SUCCESS;
+}
+
+}  // namespace
+
+#define CHECK(call) \
+  if (const CUresult status = (call)) return status
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+// Declared from the loader's own table, so that a definition with another signature is an error.
+#define DECLARE(member, name, suffix, api, ...) CUresult name##suffix(__VA_ARGS__);
+PTXKIT_DRIVER_REQUIRED(DECLARE)
+PTXKIT_DRIVER_OPTIONAL(DECLARE)
+
+FakeDriver* fakeDriver() { return &fake; }
+
+// clang-format off
+CUresult cuInit(unsigned) { return injected(__func__); }
+CUresult cuDriverGetVersion(int* version) { return give(version, FAKE_CUDA_VERSION); }
+CUresult cuGetErrorName(CUresult status, const char** name) {
+#define NAME(constant, value) if (status == (value)) return give(name, #constant);
+  PTXKIT_DRIVER_CONSTANTS(NAME)
+  return CUDA_ERROR_INVALID_VALUE;
+}
+CUresult cuGetErrorString(CUresult, const char** text) { return give(text, "fake failure"); }
+
+CUresult cuDeviceGet(CUdevice* device, int ordinal) { return give(device, ordinal); }
+CUresult cuDeviceGetCount(int* count) { return give(count, 2); }
+CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
+  std::snprintf(name, size, "Fake GPU %d", device);
+  return CUDA_SUCCESS;
+}
+CUresult cuDeviceGetAttribute(int* value, int attribute, CUdevice device) {
+  switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return give(value, 9 - device);
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return give(value, 0);
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
+      return give(value, FakeDriver::kMaxSharedBytes);
+    default: return give(value, 1000 + attribute);
+  }
+}
+CUresult cuDeviceTotalMem_v2(std::size_t* bytes, CUdevice) { return give(bytes, 80ULL << 30); }
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
+  return give(context, &contexts[device]);
+}
+CUresult cuCtxGetCurrent(CUcontext* context) { return give(context, current); }
+CUresult cuCtxSetCurrent(CUcontext context) { return give(&current, static_cast<Context*>(context)); }
+CUresult cuCtxGetDevice(CUdevice* device) { CHECK(inContext(__func__)); return give(device, current->ordinal); }
+CUresult cuCtxSynchronize() { return inContext(__func__); }
+
+CUresult cuMemAlloc_v2(CUdeviceptr* address, std::size_t bytes) {
+  CHECK(unsafeCall(__func__));
+  if (bytes == 0) return CUDA_ERROR_INVALID_VALUE;
+  if (bytes > 1 << 30) return CUDA_ERROR_OUT_OF_MEMORY;
+  ++fake.liveAllocations;
+  void* memory = std::aligned_alloc(256, (bytes + 255) / 256 * 256);
+  return give(address, reinterpret_cast<CUdeviceptr>(std::memset(memory, 0xcd, bytes)));
+}
+CUresult cuMemFree_v2(CUdeviceptr address) {
+  CHECK(unsafeCall(__func__));
+  --fake.liveAllocations;
+  std::free(hostAddress(address));
+  return CUDA_SUCCESS;
+}
+CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream) {
+  return copy(__func__, hostAddress(to), from, bytes, stream);
+}
+CUresult cuMemcpyDtoHAsync_v2(void* to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
+  return copy(__func__, to, hostAddress(from), bytes, stream);
+}
+CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
+  return copy(__func__, hostAddress(to), hostAddress(from), bytes, stream);
+}
+CUresult cuMemsetD8Async(CUdeviceptr address, unsigned char byte, std::size_t bytes, CUstream stream) {
+  std::memset(hostAddress(address), byte, bytes);
+  return queue(__func__, stream);
+}
+
+CUresult cuStreamCreate(CUstream* stream, unsigned) {
+  CHECK(inContext(__func__));
+  ++fake.liveStreams;
+  return give(stream, new Stream{current, ++lastId});
+}
+CUresult cuStreamDestroy_v2(CUstream stream) { delete asStream(stream); --fake.liveStreams; return CUDA_SUCCESS; }
+CUresult cuStreamSynchronize(CUstream stream) { CHECK(unsafeCall(__func__)); return queue(__func__, stream); }
+CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) { return give(context, asStream(stream)->context); }
+CUresult cuStreamBeginCapture_v2(CUstream stream, int) {
+  if (stream == nullptr) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+  ++capturesUnderWay;
+  asStream(stream)->captureId = ++lastId;
+  return give(&asStream(stream)->capture, new Graph);
+}
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
+  --capturesUnderWay;
+  *graph = asStream(stream)->capture;
+  return give(&asStream(stream)->capture, nullptr);
+}
+CUresult cuStreamGetCaptureInfo_v2(CUstream stream, int* status, std::uint64_t* id, CUgraph* graph,
+                                   const CUgraphNode**, std::size_t*) {
+  *id = asStream(stream)->captureId;
+  *graph = asStream(stream)->capture;
+  return give(status, *graph != nullptr ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE);
+}
+CUresult cuThreadExchangeStreamCaptureMode(int* mode) { std::swap(*mode, captureMode); return CUDA_SUCCESS; }
+
+// The clock is the number of launches, each of which takes a millisecond.
+CUresult cuEventCreate(CUevent* event, unsigned) { return give(event, new float(0)); }
+CUresult cuEventDestroy_v2(CUevent event) { delete static_cast<float*>(event); return CUDA_SUCCESS; }
+CUresult cuEventRecordWithFlags(CUevent event, CUstream stream, unsigned) {
+  *static_cast<float*>(event) = fake.launches.size();
+  return queue(__func__, stream);
+}
+CUresult cuEventSynchronize(CUevent) { return unsafeCall(__func__); }
+CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
+  return give(milliseconds, *static_cast<float*>(end) - *static_cast<float*>(start));
+}
+
+#if FAKE_CUDA_VERSION >= 11040
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, unsigned long long) {
+  return give(executable, new Graph(*static_cast<Graph*>(graph)));
+}
+#endif
+CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode*, std::size_t* count) { return give(count, static_cast<Graph*>(graph)->nodes); }
+CUresult cuGraphLaunch(CUgraphExec, CUstream stream) { return queue(__func__, stream); }
+CUresult cuGraphDestroy(CUgraph graph) { delete static_cast<Graph*>(graph); return CUDA_SUCCESS; }
+CUresult cuGraphExecDestroy(CUgraphExec executable) { return cuGraphDestroy(executable); }
+CUresult cuGraphRetainUserObject(CUgraph graph, CUuserObject object, unsigned, unsigned) {
+  CHECK(injected(__func__));
+  static_cast<Graph*>(graph)->objects.emplace_back(static_cast<UserObject*>(object));
+  return CUDA_SUCCESS;
+}
+CUresult cuUserObjectCreate(CUuserObject* object, void* data, CUhostFn destroy, unsigned, unsigned) {
+  return give(object, new UserObject{data, destroy});
+}
+CUresult cuUserObjectRelease(CUuserObject object, unsigned) { delete static_cast<UserObject*>(object); return CUDA_SUCCESS; }
+
+CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count, int* options, void** values) {
+  CHECK(unsafeCall(__func__));
+  const std::string& text = fake.images.emplace_back(static_cast<const char*>(image));
+  if (text.starts_with("foreign")) return CUDA_ERROR_NO_BINARY_FOR_GPU;
+  if (text.starts_with("broken")) {
+    for (unsigned i = 0; i < count; ++i) {
+      if (options[i] == CU_JIT_ERROR_LOG_BUFFER) std::snprintf(static_cast<char*>(values[i]), 32, "line 1: no good");
+    }
+    return CUDA_ERROR_INVALID_PTX;
+  }
+  ++fake.liveModules;
+  return give(module, new Module);
+}
+CUresult cuModuleUnload(CUmodule module) {
+  CHECK(unsafeCall(__func__));
+  --fake.liveModules;
+  delete static_cast<Module*>(module);
+  return CUDA_SUCCESS;
+}
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* symbol) {
+  CHECK(unsafeCall(__func__));
+  return give(function, &static_cast<Module*>(module)->functions.emplace_back(Function{symbol, current}));
+}
+CUresult cuModuleGetGlobal_v2(CUdeviceptr* address, std::size_t* bytes, CUmodule module, const char* symbol) {
+  if (std::strcmp(symbol, "the_table") != 0) return CUDA_ERROR_NOT_FOUND;
+  *bytes = sizeof(Module::global);
+  return give(address, reinterpret_cast<CUdeviceptr>(static_cast<Module*>(module)->global));
+}
+
+// It has no compiler, so linking fails at its first step.
+CUresult cuLinkCreate_v2(unsigned, int*, void**, CUlinkState*) { return CUDA_ERROR_INVALID_VALUE; }
+CUresult cuLinkAddData_v2(CUlinkState, int, void*, std::size_t, const char*, unsigned, int*, void**) { return CUDA_ERROR_INVALID_HANDLE; }
+CUresult cuLinkComplete(CUlinkState, void**, std::size_t*) { return CUDA_ERROR_INVALID_HANDLE; }
+CUresult cuLinkDestroy(CUlinkState) { return CUDA_ERROR_INVALID_HANDLE; }
+
+CUresult cuFuncGetAttribute(int* value, int attribute, CUfunction) {
+  switch (attribute) {
+    case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return give(value, FakeDriver::kMaxBlockThreads);
+    case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: return give(value, FakeDriver::kStaticSharedBytes);
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH: return give(value, fake.requiredClusterWidth);
+    default: return give(value, 0);
+  }
+}
+CUresult cuFuncSetAttribute(CUfunction function, int attribute, int value) {
+  if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) return CUDA_SUCCESS;
+  if (value + FakeDriver::kStaticSharedBytes > FakeDriver::kMaxSharedBytes) return CUDA_ERROR_INVALID_VALUE;
+  return give(&static_cast<Function*>(function)->maxDynamicShared, value);
+}
+CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
+                        unsigned bz, unsigned shared, CUstream stream, void** values, void**) {
+  return launch(__func__, {gx, gy, gz, bx, by, bz, shared, stream, nullptr, 0}, function, values);
+}
+CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx,
+                                   unsigned by, unsigned bz, unsigned shared, CUstream stream, void** values) {
+  return launch(__func__, {gx, gy, gz, bx, by, bz, shared, stream, nullptr, 0}, function, values);
+}
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction, int threads, std::size_t) {
+  return threads > 0 ? give(blocks, 2048 / threads) : CUDA_ERROR_INVALID_VALUE;
+}
+CUresult cuOccupancyMaxPotentialBlockSize(int*, int* threads, CUfunction, CUoccupancyB2DSize, std::size_t, int) {
+  return give(threads, FakeDriver::kMaxBlockThreads);
+}
+
+#if FAKE_CUDA_VERSION >= 12000
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** values, void**) {
+  return launch(__func__, *config, function, values);
+}
+CUresult cuOccupancyMaxActiveClusters(int* clusters, CUfunction, const CUlaunchConfig* config) {
+  return config->numAttrs == 1 ? give(clusters, 132 / config->attrs[0].value[0]) : CUDA_ERROR_INVALID_VALUE;
+}
+CUresult cuStreamGetId(CUstream stream, unsigned long long* id) { return give(id, stream != nullptr ? asStream(stream)->id : 0); }
+CUresult cuTensorMapEncodeTiled(void* map, int type, std::uint32_t rank, void* address, const std::uint64_t* sizes,
+                                const std::uint64_t* strides, const std::uint32_t* box, const std::uint32_t* steps,
+                                int interleave, int swizzle, int promotion, int fill) {
+  CHECK(inContext(__func__));
+  std::vector<std::uint64_t>& seen = fake.tensorMap = {static_cast<std::uint64_t>(type), rank};
+  seen.insert(seen.end(), sizes, sizes + rank);
+  seen.insert(seen.end(), strides, strides + rank - 1);
+  seen.insert(seen.end(), box, box + rank);
+  seen.insert(seen.end(), steps, steps + rank);
+  for (const int setting : {interleave, swizzle, promotion, fill}) seen.push_back(setting);
+  return give(static_cast<void**>(map), address);
+}
+#endif
+// clang-format on
+
+}  // extern "C"
+#pragma GCC visibility pop

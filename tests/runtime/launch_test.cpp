@@ -1,0 +1,235 @@
+#include <thread>
+
+#include "fake_gpu.h"
+#include "ptxkit/tensor_map.h"
+
+namespace ptxkit::test {
+namespace {
+
+using namespace vendor;
+using Triple = std::array<unsigned, 3>;
+using Launch = FakeGpuTest;
+using TensorMaps = FakeGpuTest;
+constexpr ErrorCode kInvalid = ErrorCode::InvalidArgument;
+
+template <class T>
+std::string bytesOf(const T& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof(T)};
+}
+
+TEST_F(Launch, PassesEveryKindOfArgumentTypedOrListed) {
+  struct Pair {
+    int first, second, third;
+  };
+  const Kernel kernel = kernelOn(device, artifactData({{0, 8, Kind::Pointer},
+                                                       {8, 8, Kind::Pointer},
+                                                       {16, 4, Kind::Float},
+                                                       {20, 1, Kind::Integer},
+                                                       {24, 12, Kind::Bytes}}));
+  fake.argumentSizes = {8, 8, 4, 1, 12};
+  const Buffer buffer = Buffer::allocate(device, 16).value();
+  const Stream stream = Stream::create(device).value();
+  const auto config = LaunchConfig({2, 3, 4}, {8, 4}).stream(stream).sharedBytes(200'000);
+  const Pair pair{1, 2, 3};
+
+  kernel.launch(config, buffer, nullptr, 2.5F, true, Pair{1, 2, 3}).value();
+  const std::vector<KernelArgument> list{buffer.data(), std::uint64_t{0}, 2.5F, true,
+                                         KernelArgument::bytes(&pair, sizeof pair)};
+  kernel.launchWith(config, list).value();
+
+  ASSERT_EQ(fake.launches.size(), 2U);
+  for (const FakeLaunch& seen : fake.launches) {
+    EXPECT_EQ(seen.entryPoint, "cuLaunchKernel");
+    EXPECT_EQ(seen.symbol, "k_1");
+    EXPECT_EQ(seen.grid, (Triple{2, 3, 4}));
+    EXPECT_EQ(seen.block, (Triple{8, 4, 1}));
+    EXPECT_EQ(seen.sharedBytes, 200'000U);
+    EXPECT_EQ(seen.stream, stream.handle());
+    EXPECT_EQ(seen.arguments, (std::vector{bytesOf(buffer.data()), std::string(8, '\0'),
+                                           bytesOf(2.5F), bytesOf(true), bytesOf(pair)}));
+  }
+}
+
+TEST_F(Launch, TakesHundredsOfArguments) {
+  const Kernel kernel = kernelOn(device, artifactData({300, {0, 4, Kind::Integer}}));
+  fake.argumentSizes.assign(300, 4);
+  std::vector<KernelArgument> list(300, 0);
+  list.back() = 299;
+  kernel.launchWith({1, 1}, list).value();
+  EXPECT_EQ(fake.launches.at(0).arguments.back(), bytesOf(299));
+}
+
+TEST_F(Launch, RefusesArgumentsThatDoNotFitTheSignature) {
+  const Kernel kernel = kernelOn(
+      device, artifactData({{0, 8, Kind::Pointer}, {8, 4, Kind::Float}, {12, 4, Kind::Integer}}));
+  const std::pair<std::vector<KernelArgument>, const char*> cases[] = {
+      {{nullptr, 1.0F}, "takes 3 arguments, but got 2"},
+      {{nullptr, 1.0, 1}, "argument 2 is float64, but the kernel takes float32"},
+      {{nullptr, 1, 1}, "argument 2 is int32, but the kernel takes float32"},
+      {{nullptr, 1.0F, 1.0F}, "argument 3 is float32, but the kernel takes int32"},
+      {{nullptr, 1.0F, std::size_t{1}}, "argument 3 is int64"},
+      {{1.0, 1.0F, 1}, "argument 1 is float64, but the kernel takes pointer"},
+      {{0, 1.0F, 1}, "argument 1 is int32"},
+  };
+  for (const auto& [arguments, cause] : cases) {
+    EXPECT_TRUE(failedWith(kernel.launchWith({1, 1}, arguments), kInvalid,
+                           {"'k.1'", cause, "pass (pointer, float32, int32)"}));
+  }
+  EXPECT_TRUE(fake.launches.empty());
+  const Kernel half = kernelOn(device, artifactData({{0, 2, Kind::Float}}));
+  EXPECT_TRUE(succeeded(half.launch({1, 1}, std::uint16_t{0x3c00})));
+}
+
+TEST_F(Launch, RefusesAWrongShape) {
+  constexpr int kRoom = FakeDriver::kMaxSharedBytes - FakeDriver::kStaticSharedBytes;
+  const Kernel kernel = kernelOn(device);
+  const std::pair<LaunchConfig, const char*> cases[] = {
+      {{-1, 1}, "the grid is -1x1x1"},
+      {{(1LL << 32) + 1, 1}, "the grid is 4294967297x1x1"},
+      {{{1, 65536}, 1}, "the grid is 1x65536x1"},
+      {{1, 0}, "the block is 0x1x1"},
+      {{1, {1, 1, 65}}, "the block is 1x1x65"},
+      {{1, {32, 32}}, "1024 threads, but the kernel allows 512"},
+      {LaunchConfig(1, 1).sharedBytes(kRoom + 1), "own arrays take 1024"},
+      {LaunchConfig(1, 1).sharedBytes(1ULL << 32), "do not fit"},
+      {LaunchConfig(4, 1).cluster(0), "the cluster is 0x1x1"},
+      {LaunchConfig(5, 1).cluster(2), "not a multiple of the cluster 2x1x1"},
+  };
+  for (const auto& [config, cause] : cases) {
+    EXPECT_TRUE(failedWith(kernel.launch(config), kInvalid, {cause}));
+  }
+  EXPECT_TRUE(succeeded(kernel.launch({{4, 0}, 32})));
+  EXPECT_TRUE(fake.launches.empty());
+  EXPECT_TRUE(succeeded(kernel.launch(LaunchConfig(1, 512).sharedBytes(kRoom))));
+}
+
+TEST_F(Launch, HoldsAKernelToTheShapeThatItDeclares) {
+  detail::ArtifactData data = artifactData();
+  data.kernels[0].requiredBlock = {128};
+  fake.requiredClusterWidth = 2;
+  const Kernel kernel = kernelOn(device, data);
+  EXPECT_TRUE(failedWith(kernel.launch({2, 64}), kInvalid, {"requires 128x1x1"}));
+  EXPECT_TRUE(failedWith(kernel.launch({3, 128}), kInvalid, {"cluster 2x1x1"}));
+  EXPECT_TRUE(
+      failedWith(kernel.launch(LaunchConfig(4, 128).cluster(4)), kInvalid, {"requires 2x1x1"}));
+  EXPECT_TRUE(succeeded(kernel.launch({2, 128})));
+  EXPECT_EQ(kernel.suggestedBlockThreads().value(), 128);
+  EXPECT_EQ(kernel.maxActiveClusters({1, 128}).value(), 66);
+}
+
+TEST_F(Launch, SendsClusterCooperativeAndDependentAttributes) {
+  const Kernel kernel = kernelOn(device);
+  kernel.launch(LaunchConfig(4, 32).cooperative(true)).value();
+  kernel
+      .launch(
+          LaunchConfig({4, 2}, 32).cluster({2, 2}).cooperative(true).programmaticDependency(true))
+      .value();
+  EXPECT_EQ(fake.launches.at(0).entryPoint, "cuLaunchCooperativeKernel");
+  EXPECT_EQ(
+      fake.launches.at(1).attributes,
+      (std::map<int, Triple>{{CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, {2, 2, 1}},
+                             {CU_LAUNCH_ATTRIBUTE_COOPERATIVE, {1, 0, 0}},
+                             {CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, {1, 0, 0}}}));
+}
+
+TEST_F(Launch, AnOldGpuOrDriverDoesAllButTheNewFeatures) {
+  const Toolkit oldToolkit = toolkitWithDriver(11040);
+  const std::pair<Device, const char*> cases[] = {
+      {Device::open(1, toolkit).value(), "(sm_80) has no"},
+      {Device::open(0, oldToolkit).value(), "the driver supports CUDA 11.4"}};
+  for (const auto& [old, cause] : cases) {
+    const Kernel kernel = kernelOn(old);
+    const auto refused = [&, cause = cause](const auto& result) {
+      return failedWith(result, ErrorCode::Unsupported, {cause});
+    };
+    EXPECT_TRUE(succeeded(kernel.launch(LaunchConfig(2, 32).cooperative(true))));
+    EXPECT_TRUE(refused(kernel.launch(LaunchConfig(2, 32).cluster(2))));
+    EXPECT_TRUE(refused(kernel.launch(LaunchConfig(2, 32).programmaticDependency(true))));
+    EXPECT_TRUE(refused(kernel.maxActiveClusters({1, 32})));
+    alignas(16) const char memory[16]{};
+    EXPECT_TRUE(refused(
+        TensorMap::tiled(old, TensorMapOptions(TensorElement::U8, memory).dimension(16, 16))));
+  }
+}
+
+TEST_F(Launch, ReportsOccupancy) {
+  const Kernel kernel = kernelOn(device);
+  EXPECT_EQ(kernel.maxBlocksPerMultiprocessor(256).value(), 8);
+  EXPECT_EQ(kernel.maxActiveClusters(LaunchConfig(1, 128).cluster(4)).value(), 33);
+  EXPECT_EQ(kernel.suggestedBlockThreads().value(), kernel.maxBlockThreads());
+  EXPECT_TRUE(failedWith(kernel.maxBlocksPerMultiprocessor(0), ErrorCode::DeviceFailure,
+                         {"occupancy of 'k.1'"}));
+}
+
+TEST_F(Launch, WorksFromAnyThreadAndLeavesTheHostsContext) {
+  const Device other = Device::open(1, toolkit).value();
+  const Kernel kernel = kernelOn(other);
+  EXPECT_TRUE(succeeded(kernel.launch({1, 1})));
+  EXPECT_EQ(currentContext(), device.context());
+  std::thread([&] {
+    EXPECT_TRUE(succeeded(kernel.launch({1, 1})));
+    EXPECT_EQ(currentContext(), other.context());
+  }).join();
+  EXPECT_TRUE(failedWith(kernel.launch(LaunchConfig(1, 1).stream(Stream::create(device).value())),
+                         kInvalid, {"the same GPU"}));
+}
+
+TEST_F(Launch, ExplainsTheDriversRefusal) {
+  const Kernel kernel = kernelOn(device);
+  fake.failures["cuLaunchKernel"] = CUDA_ERROR_ILLEGAL_ADDRESS;
+  EXPECT_TRUE(failedWith(kernel.launch({1, 1}), ErrorCode::DeviceFailure,
+                         {"launch 'k.1'", "CUDA_ERROR_ILLEGAL_ADDRESS", "an earlier kernel"}));
+  fake.failures["cuLaunchKernel"] = 12345;
+  EXPECT_TRUE(failedWith(kernel.launch({1, 1}), ErrorCode::DeviceFailure, {"(12345)"}));
+}
+
+static_assert(sizeof(TensorMap) == 128 && alignof(TensorMap) == 64 &&
+              std::is_trivially_copyable_v<TensorMap>);
+
+TEST_F(TensorMaps, AreEncodedWithPackedAndGivenStrides) {
+  const Buffer buffer = Buffer::allocate(device, 16).value();
+  const TensorMap map =
+      TensorMap::tiled(device, TensorMapOptions(TensorElement::Bf16, buffer.data())
+                                   .dimension(100, 64)
+                                   .dimension(30, 8, 208, 2)
+                                   .dimension(5, 1)
+                                   .swizzleBytes(128)
+                                   .l2PromotionBytes(128)
+                                   .fillWithNan(true))
+          .value();
+  EXPECT_EQ(map.opaque[0], reinterpret_cast<std::uintptr_t>(buffer.data()));
+  EXPECT_EQ(fake.tensorMap, (std::vector<std::uint64_t>{9, 3, 100, 30, 5, 208, 6240, 64, 8, 1, 1, 2,
+                                                        1, 0, 3, 2, 1}));
+}
+
+TEST_F(TensorMaps, NameTheRuleThatIsBroken) {
+  alignas(16) const char memory[32]{};
+  const auto empty = [&] { return TensorMapOptions(TensorElement::I32, memory); };
+  const auto row = [&] { return empty().dimension(64, 16); };
+  TensorMapOptions deep = row();
+  for (int i = 0; i < 5; ++i) deep.dimension(1, 1);
+  const std::pair<TensorMapOptions, const char*> cases[] = {
+      {empty(), "0 dimensions"},
+      {deep, "6 dimensions"},
+      {TensorMapOptions(TensorElement::U8, memory + 8).dimension(16, 16), "the address is"},
+      {TensorMapOptions(static_cast<TensorElement>(99), memory), "no element type 99"},
+      {empty().dimension(0, 16), "dimension 0 has size 0"},
+      {row().dimension(8, 257), "dimension 1 has a box of 257"},
+      {row().dimension(8, 8, 256, 9), "step 9"},
+      {empty().dimension(64, 16, 8), "dimension 0 has a stride of 8"},
+      {empty().dimension(65, 16).dimension(8, 8), "dimension 1 has a stride of 260"},
+      {row().dimension(1LL << 32, 1, 1LL << 39).dimension(1, 1), "dimension 2 has a stride"},
+      {empty().dimension(64, 3), "a row of the box is 12 bytes"},
+      {row().swizzleBytes(32), "the swizzle spans 32"},
+      {row().swizzleBytes(96), "the swizzle is 96"},
+      {row().l2PromotionBytes(32), "promotion is 32"},
+      {row().fillWithNan(true), "no NaN"},
+  };
+  for (const auto& [options, cause] : cases) {
+    EXPECT_TRUE(failedWith(TensorMap::tiled(device, options), kInvalid, {cause}));
+  }
+  EXPECT_TRUE(fake.tensorMap.empty());
+}
+
+}  // namespace
+}  // namespace ptxkit::test
