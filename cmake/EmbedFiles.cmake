@@ -33,4 +33,7 @@ function(ptxkit_embed_files target)
     DEPENDS ${arg_FILES} "${CMAKE_CURRENT_FUNCTION_LIST_FILE}"
     VERBATIM)
   target_sources(${target} PRIVATE "${output}")
+  # A rule is seen only by targets of its own folder, and `target` may belong to another.
+  add_custom_target(${target}_${arg_FUNCTION} DEPENDS "${output}")
+  add_dependencies(${target} ${target}_${arg_FUNCTION})
 endfunction()

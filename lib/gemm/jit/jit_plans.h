@@ -5,9 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "gemm/jit/recipe.h"
 #include "gemm/plan.h"
 
 namespace ptxkit::gemm {
+
+/// Every kernel that could compute the problem, the cost model's pick first.
+Result<Recipes> rankRecipes(const Problem& problem, const Machine& machine);
 
 /// Up to `count` kernels for the problem, compiled in parallel, the cost model's pick first.
 /// Unsupported if no JIT kernel covers the problem on this GPU.

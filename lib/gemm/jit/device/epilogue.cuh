@@ -1,0 +1,88 @@
+// From scaled sums to the values of D.
+#pragma once
+
+#include "operands.h"
+#include "output.cuh"
+
+namespace ptxkit {
+
+using gemm::Operands;
+
+INLINE float productScale(const Operands& operands) {
+  return kScaled ? operands.alpha * *operands.scaleA * *operands.scaleB : operands.alpha;
+}
+
+/// x * sigmoid(t). Unlike the form with tanh.approx, it keeps its precision for negative t.
+INLINE float timesSigmoid(float x, float t) {
+  constexpr float kLog2E = 1.44269504f;
+  float power, reciprocal;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(t * -kLog2E));
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(1 + power));
+  return x * reciprocal;
+}
+
+INLINE float activate(float x) {
+  constexpr float kTwiceRootOfTwoOverPi = 1.59576912f;
+  if constexpr (kActivation == Activation::None) return x;
+  if constexpr (kActivation == Activation::Relu) return x < 0 ? 0 : x;
+  if constexpr (kActivation == Activation::Gelu) {
+    return timesSigmoid(x, x * (kTwiceRootOfTwoOverPi + kTwiceRootOfTwoOverPi * 0.044715f * x * x));
+  }
+  return timesSigmoid(x, x);
+}
+
+template <int kWidth>
+INLINE void addTo(Run<kWidth>& run, const Run<kWidth>& other, float factor = 1) {
+#pragma unroll
+  for (int i = 0; i < kWidth; ++i) run.values[i] += factor * other.values[i];
+}
+
+/// `up` counts only for SwiGLU, where `run` is the gate.
+template <int kWidth>
+INLINE Run<kWidth> finishRun(const Operands& operands, Position at, Run<kWidth> run,
+                             Run<kWidth> up) {
+  if (kAddend && operands.beta != 0) {
+    addTo(run, loadRun<kWidth>(operands.c, rowStart(at), at.column), operands.beta);
+  }
+  if constexpr (kBias) addTo(run, loadRun<kWidth>(operands.bias, 0, at.column));
+  if constexpr (kBias && kSwiGlu) addTo(up, loadRun<kWidth>(operands.bias, kColumns, at.column));
+#pragma unroll
+  for (int i = 0; i < kWidth; ++i) {
+    run.values[i] = activate(run.values[i]) * (kSwiGlu ? up.values[i] : 1);
+  }
+  if constexpr (kResidual) addTo(run, loadRun<kWidth>(operands.residual, rowStart(at), at.column));
+  if constexpr (kCustomEpilogue) {
+#pragma unroll
+    for (int i = 0; i < kWidth; ++i) {
+      if (at.row >= kM || at.column + i >= kColumns) continue;
+      run.values[i] = ::epilogue(run.values[i], at.row, at.column + i, operands.epilogueData);
+    }
+  }
+  return run;
+}
+
+/// Adds kParts partial sums of four columns in a fixed order, then finishes and stores them.
+/// `part(index, isUp)` gives one as a float4.
+template <int kParts, class ReadPart>
+INLINE void finishPartials(const Operands& operands, float scale, Position at, ReadPart part) {
+  Run<4> sums[2] = {};
+#pragma unroll
+  for (int half = 0; half < kHalves; ++half) {
+#pragma unroll 32
+    for (int index = 0; index < kParts; ++index) {
+      const float4 read = part(index, half == 1);
+      addTo(sums[half], Run<4>{{read.x, read.y, read.z, read.w}});
+    }
+#pragma unroll
+    for (float& value : sums[half].values) value *= scale;
+  }
+  storeRun(operands.d, at, finishRun(operands, at, sums[0], sums[1]));
+}
+
+/// Where a partial sum lies. SwiGLU's up columns start half way along the row.
+INLINE i64 partialOffset(Position at, int split, bool isUp) {
+  return ((i64{at.batch} * kGlobalSplits + split) * kM + at.row) * kPartialPitch + at.column +
+         (isUp ? kHalfPartialPitch : 0);
+}
+
+}  // namespace ptxkit

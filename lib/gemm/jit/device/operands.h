@@ -1,0 +1,20 @@
+// The pointers and scalars of one run. Both the host and the kernels compile this file.
+#pragma once
+
+namespace ptxkit::gemm {
+
+struct Operands {
+  void* d;
+  const void* c;
+  const void* bias;
+  const void* residual;
+  const float* scaleA;
+  const float* scaleB;
+  const void* epilogueData;
+  /// Unscaled sums as [batch][split][m][kPartialPitch], where a second kernel finishes them.
+  float* partials;
+  float alpha;
+  float beta;
+};
+
+}  // namespace ptxkit::gemm

@@ -1,0 +1,62 @@
+// The choices that make one Hopper kernel, and what follows from them. X and Y are explained in
+// device/hopper_tiles.cuh.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "gemm/jit/inputs.h"
+#include "gemm/jit/machine.h"
+
+namespace ptxkit::gemm {
+
+struct HopperChoice {
+  bool swapped = false;
+  int tileX = 128, tileY = 128;
+  /// Warpgroups that multiply.
+  int consumers = 2;
+  /// Blocks along X and Y that share their loads.
+  int clusterX = 1, clusterY = 1;
+  /// k is divided among the blocks of a cluster, or among blocks that meet in global memory.
+  int clusterSplits = 1, globalSplits = 1;
+  int blocksPerStage = 1;
+
+  int slabs() const { return (tileX + 64 * consumers - 1) / (64 * consumers); }
+  int clusterSize() const { return clusterX * clusterY * clusterSplits; }
+  int splits() const { return clusterSplits * globalSplits; }
+};
+
+struct HopperConfig : HopperChoice {
+  Input x, y;
+  /// A tile's extent along Y in D.
+  int outputY = 0;
+  std::int64_t clusterTilesX = 0, clusterTilesY = 0;
+  /// Stages' worth of k, over all splits.
+  std::int64_t steps = 0;
+  /// A job is one cluster's tiles for one split. Each cluster does up to `waves` of them.
+  std::int64_t jobs = 0, waves = 0;
+  int clusters = 0;
+  int band = 1;
+
+  /// Results leave through shared memory, in boxes of `boxY`, by the copy engine if `bulkStore`.
+  bool staged = false, bulkStore = false, deferStores = false;
+  int boxY = 16, stagingBuffers = 0;
+  int reducePitch = 0;
+
+  int stages = 0;
+  int stagingOffset = 0, barrierOffset = 0, sharedBytes = 0;
+  int producerRegisters = 0, consumerRegisters = 0;
+  int xPromotion = 256, xEvict = 1, xPdl = 0;
+};
+
+Inputs hopperInputs(const Problem& problem);
+
+/// Empty if the kernel cannot be built that way.
+std::optional<HopperConfig> configure(const Problem& problem, const Inputs& inputs,
+                                      const Machine& machine, const HopperChoice& choice);
+
+/// Such as "wgmma 128x256 w2 c2x1". Tuning records hold these.
+std::string describe(const HopperChoice& choice);
+
+}  // namespace ptxkit::gemm

@@ -1,0 +1,105 @@
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "gemm/jit/hopper.h"
+#include "support/arithmetic.h"
+
+namespace ptxkit::gemm {
+namespace {
+
+struct RowTiling {
+  int tileX, consumers;
+};
+
+/// Whole slabs, and shorter tiles that fit few rows or divide them evenly.
+constexpr RowTiling kRowTilings[] = {{8, 1},   {16, 1},  {24, 1},  {32, 1}, {40, 1},  {48, 1},
+                                     {56, 1},  {64, 1},  {80, 2},  {96, 2}, {112, 2}, {128, 2},
+                                     {160, 3}, {192, 3}, {224, 2}, {256, 2}};
+constexpr std::pair<int, int> kSharings[] = {{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}};
+
+class Search {
+ public:
+  Search(const Problem& problem, const Machine& machine)
+      : problem_(problem), machine_(machine), inputs_(hopperInputs(problem)) {}
+
+  std::vector<HopperConfig> run() {
+    for (const bool swapped : {false, true}) {
+      for (const auto [tileX, consumers] : kRowTilings) {
+        for (int tileY = 8; tileY <= 256; tileY += tileY < 64 ? 8 : 16) {
+          trySharings({.swapped = swapped, .tileX = tileX, .tileY = tileY, .consumers = consumers});
+        }
+      }
+    }
+    std::ranges::sort(ranking_);
+    std::vector<HopperConfig> ranked;
+    ranked.reserve(ranking_.size());
+    for (const auto& [time, index] : ranking_) ranked.push_back(found_[index]);
+    return ranked;
+  }
+
+ private:
+  void trySharings(HopperChoice choice) {
+    const std::int64_t extentX = choice.swapped ? problem_.n : problem_.m;
+    const std::int64_t extentY = choice.swapped ? problem_.m : problem_.n;
+    // A transposed operand needs 64 rows, twice for SwiGLU; beyond that, excess is only waste.
+    if (choice.tileX > roundUp(extentX, 64) || choice.tileY > roundUp(extentY, 128)) return;
+    for (const auto& [clusterX, clusterY] : kSharings) {
+      if (choice.tileX * (clusterX - 1) >= extentX || choice.tileY * (clusterY - 1) >= extentY)
+        continue;
+      choice.clusterX = clusterX;
+      choice.clusterY = clusterY;
+      trySplits(choice);
+    }
+  }
+
+  void trySplits(const HopperChoice& whole) {
+    const std::int64_t jobs = add(whole);
+    const std::int64_t spare =
+        jobs == 0 ? 0 : machine_.residentClusters[whole.clusterSize()] / jobs;
+    if (spare < 2) return;
+    HopperChoice choice = whole;
+    for (choice.clusterSplits = 2;
+         choice.clusterSplits <= std::min<std::int64_t>(spare, kLargestCluster);
+         ++choice.clusterSplits) {
+      add(choice);
+    }
+    choice = whole;
+    for (choice.globalSplits = static_cast<int>(spare); choice.globalSplits > 1;
+         choice.globalSplits /= 2) {
+      add(choice);
+    }
+  }
+
+  /// Returns the number of jobs, or 0 if there is no such kernel.
+  std::int64_t add(HopperChoice choice) {
+    // Small tiles take several blocks of k a stage, to spend less on barriers.
+    constexpr int kMostStageRows = 256;
+    constexpr int kFewestSteps = 4;
+    const std::int64_t blocks =
+        ceilDiv(problem_.k * elementBytes(problem_.input), 128) / choice.splits();
+    while (choice.blocksPerStage < 4 && 2 * choice.blocksPerStage * kFewestSteps <= blocks &&
+           2 * choice.blocksPerStage * (choice.tileX + choice.tileY) <= kMostStageRows) {
+      choice.blocksPerStage *= 2;
+    }
+    const std::optional<HopperConfig> config = configure(problem_, inputs_, machine_, choice);
+    if (!config) return 0;
+    ranking_.emplace_back(estimateTime(problem_, machine_, *config), found_.size());
+    found_.push_back(*config);
+    return config->jobs;
+  }
+
+  const Problem& problem_;
+  const Machine& machine_;
+  Inputs inputs_;
+  std::vector<HopperConfig> found_;
+  std::vector<std::pair<double, std::size_t>> ranking_;
+};
+
+}  // namespace
+
+std::vector<HopperConfig> rankHopperConfigs(const Problem& problem, const Machine& machine) {
+  return Search(problem, machine).run();
+}
+
+}  // namespace ptxkit::gemm

@@ -1,0 +1,27 @@
+#include "gemm/jit/machine.h"
+
+#include "gemm/jit/device_code.h"
+#include "support/try.h"
+
+namespace ptxkit::gemm {
+
+Result<Machine> describeMachine(const Device& device, const Compiler& compiler) {
+  Machine machine{.target = device.target(),
+                  .multiprocessors = device.multiprocessorCount(),
+                  .sharedBytes = static_cast<std::int64_t>(device.maxSharedBytesPerBlock()),
+                  .l2Bytes = static_cast<std::int64_t>(device.l2CacheBytes())};
+  machine.residentClusters[1] = machine.multiprocessors;
+  if (!machine.isHopper()) return machine;
+
+  const KernelCode code{Source::cuda(std::string(deviceFile("probe.cu")), "probe.cu"),
+                        CompileOptions(machine.target)};
+  PTXKIT_TRY_ASSIGN(const Kernel probe, loadKernel(device, compiler, code));
+  for (int size = 2; size <= kLargestCluster; ++size) {
+    const auto config = LaunchConfig(size, 128).cluster(size).sharedBytes(machine.sharedBytes);
+    // A partitioned GPU may refuse a size, which then is simply not used.
+    machine.residentClusters[size] = probe.maxActiveClusters(config).value_or(0);
+  }
+  return machine;
+}
+
+}  // namespace ptxkit::gemm

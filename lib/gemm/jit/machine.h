@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "ptxkit/compiler.h"
+#include "ptxkit/device.h"
+
+namespace ptxkit::gemm {
+
+inline constexpr int kLargestCluster = 8;
+
+/// What choosing a kernel needs to know of a GPU.
+struct Machine {
+  Target target;
+  int multiprocessors = 0;
+  std::int64_t sharedBytes = 0;
+  std::int64_t l2Bytes = 0;
+  /// By cluster size, how many clusters of blocks that each fill a multiprocessor fit at once. A
+  /// cluster cannot span groups of multiprocessors, whose sizes differ from card to card.
+  std::array<int, kLargestCluster + 1> residentClusters{};
+
+  bool isHopper() const { return target == Target(90, Target::Variant::Specific); }
+};
+
+/// An H100 SXM, for choosing and compiling kernels where there is no GPU to ask.
+inline constexpr Machine kH100{.target = Target(90, Target::Variant::Specific),
+                               .multiprocessors = 132,
+                               .sharedBytes = 232448,
+                               .l2Bytes = 50 << 20,
+                               .residentClusters = {0, 132, 66, 39, 30, 22, 17, 15, 15}};
+
+Result<Machine> describeMachine(const Device& device, const Compiler& compiler);
+
+}  // namespace ptxkit::gemm

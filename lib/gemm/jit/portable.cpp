@@ -1,0 +1,158 @@
+#include "gemm/jit/portable.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "gemm/jit/jit_plan.h"
+#include "support/arithmetic.h"
+#include "support/text.h"
+
+namespace ptxkit::gemm {
+namespace {
+
+constexpr int kStages = 3;
+constexpr int kWarps = 4;
+constexpr int kThreads = 32 * kWarps;
+constexpr int kBlockRowBytes = 128;
+
+struct Tiling {
+  int tileM, tileN, warpsM;
+
+  int sumPitch() const { return tileN + 8; }
+  int stageBytes() const { return (tileM + tileN) * kBlockRowBytes; }
+  int sharedBytes() const { return std::max(kStages * stageBytes(), tileM * sumPitch() * 4); }
+};
+
+constexpr Tiling kTilings[] = {{128, 128, 2}, {64, 128, 2}, {64, 64, 2}, {32, 64, 1}, {16, 64, 1}};
+
+class PortableRecipe : public Recipe {
+ public:
+  PortableRecipe(const Problem& problem, const Machine& machine, Tiling tiling)
+      : problem_(problem),
+        target_(machine.target),
+        tiling_(tiling),
+        inputs_(planInputs(problem, {})),
+        blocks_(ceilDiv(problem.k * elementBytes(problem.input), kBlockRowBytes)),
+        tilesN_(ceilDiv(problem.n, tiling.tileN)) {
+    constexpr int kTallestBand = 8;
+    constexpr int kFewestBlocksPerSplit = 8;
+    const std::int64_t tilesM = ceilDiv(problem.m, tiling.tileM);
+    bands_ = ceilDiv(tilesM, kTallestBand);
+    band_ = ceilDiv(tilesM, bands_);
+    const std::int64_t resident =
+        machine.multiprocessors * (machine.sharedBytes / tiling.sharedBytes());
+    const std::int64_t idleShare = resident / (tilesM * tilesN_ * problem.batch);
+    blocksPerSplit_ = ceilDiv(
+        blocks_, std::max<std::int64_t>(1, std::min(idleShare, blocks_ / kFewestBlocksPerSplit)));
+    splits_ = static_cast<int>(ceilDiv(blocks_, blocksPerSplit_));
+  }
+
+  std::int64_t gridSize() const { return band_ * bands_ * tilesN_ * splits_ * problem_.batch; }
+
+  /// The busiest multiprocessor's cycles, at 1024 multiplies and 32 bytes from L2 a cycle.
+  double cost(const Machine& machine) const {
+    const double perBlock =
+        tiling_.tileM * tiling_.tileN * 64 / 1024.0 + tiling_.stageBytes() / 32.0;
+    const double perPartialTile = splits_ > 1 ? 2 * tiling_.tileM * tiling_.tileN * 4 / 32.0 : 0;
+    return static_cast<double>(ceilDiv(gridSize(), machine.multiprocessors)) *
+           (static_cast<double>(blocksPerSplit_) * perBlock + perPartialTile);
+  }
+
+  std::string description() const override {
+    return strFormat("mma.sync {}x{}{}", tiling_.tileM, tiling_.tileN,
+                     splits_ > 1 ? strFormat(" split{}", splits_) : "");
+  }
+  const Inputs& inputs() const override { return inputs_; }
+  /// A custom epilogue is CUDA C++, so it runs in the finishing kernel.
+  int partialSums() const override {
+    return splits_ > 1 || !problem_.customEpilogue.empty() ? splits_ : 0;
+  }
+
+  KernelCode code() const override {
+    Constants constants(problem_);
+    addPartialLayout(constants, problem_, splits_);
+    addSchedule(constants);
+    addTiling(constants);
+    addTypes(constants);
+    const std::string text = constants.expand(deviceFile("portable_epilogue.ll")) +
+                             constants.expand(deviceFile("portable_gemm.ll"));
+    return {Source::llvmIr(text, "portable_gemm.ll"), CompileOptions(target_)};
+  }
+
+  Result<void> launch(const Kernel& kernel, const ProductCall& call) const override {
+    return kernel.launch(
+        LaunchConfig(gridSize(), kThreads).stream(call.stream).sharedBytes(tiling_.sharedBytes()),
+        call.a, call.b, call.operands);
+  }
+
+ private:
+  void addSchedule(Constants& constants) const {
+    const int bytes = elementBytes(problem_.input);
+    constants.add("kLastRow", problem_.m - 1).add("kLastColumn", problem_.outputColumns() - 1);
+    constants.add("kWholeChunks", problem_.k * bytes / 16)
+        .add("kLastChunkBytes", problem_.k * bytes % 16);
+    constants.add("kPitchA", inputs_.a.leading * bytes)
+        .add("kMatrixBytesA", inputs_.a.stride * bytes);
+    constants.add("kPitchB", inputs_.b.leading * bytes)
+        .add("kMatrixBytesB", inputs_.b.stride * bytes);
+    constants.add("kBand", band_).add("kBands", bands_).add("kTilesN", tilesN_);
+    constants.add("kBlocks", blocks_).add("kBlocksPerSplit", blocksPerSplit_);
+    constants.add("kLeavesPartials", partialSums() > 0);
+  }
+
+  void addTiling(Constants& constants) const {
+    const int warpsN = kWarps / tiling_.warpsM;
+    const int warpM = tiling_.tileM / tiling_.warpsM;
+    const int warpN = tiling_.tileN / warpsN;
+    const int tileColumns = tiling_.tileN / productColumnsPerOutput(problem_);
+    constants.add("kThreads", kThreads).add("kSlices", kBlockRowBytes / 32);
+    constants.add("kStages", kStages)
+        .add("kStagesAhead", kStages - 1)
+        .add("kStagesPending", kStages - 2);
+    constants.add("kStageBytes", tiling_.stageBytes()).add("kSumPitch", tiling_.sumPitch());
+    constants.add("kTileM", tiling_.tileM).add("kTileColumns", tileColumns);
+    constants.add("kRowsAtOnce", kThreads / tileColumns);
+    constants.add("kPassesA", tiling_.tileM * 8 / kThreads)
+        .add("kPassesB", tiling_.tileN * 8 / kThreads);
+    constants.add("kWarpsN", warpsN).add("kWarpM", warpM).add("kWarpN", warpN);
+    constants.add("kFragmentsA", warpM / 16)
+        .add("kFragmentsB", warpN / 16)
+        .add("kBlocksAcross", warpN / 8);
+    constants.add("kSumBlocks", warpM / 16 * warpN / 8).add("kSumBytes", warpM * warpN * 4 / 32);
+  }
+
+  void addTypes(Constants& constants) const {
+    const bool fp8 = isFp8(problem_.input);
+    const bool wide = problem_.output == DataType::F32;
+    const char* narrowType = problem_.output == DataType::F16 ? "half" : "bfloat";
+    constants.add("kFp8", fp8).addText("kOutputType", wide ? "float" : narrowType);
+    constants.addText("kWiden", wide ? "bitcast" : "fpext")
+        .addText("kNarrow", wide ? "bitcast" : "fptrunc");
+    constants.addText("kInstruction", strFormat("m16n8k{0}.row.col.f32.{1}.{1}.f32", fp8 ? 32 : 16,
+                                                typeName(problem_.input)));
+  }
+
+  Problem problem_;
+  Target target_;
+  Tiling tiling_;
+  Inputs inputs_;
+  std::int64_t blocks_, tilesN_;
+  std::int64_t bands_, band_, blocksPerSplit_;
+  int splits_;
+};
+
+}  // namespace
+
+Recipes portableRecipes(const Problem& problem, const Machine& machine) {
+  if (machine.target.sm() < (isFp8(problem.input) ? 89 : 80)) return {};
+  std::vector<std::shared_ptr<const PortableRecipe>> recipes;
+  for (const Tiling& tiling : kTilings) {
+    if (tiling.sharedBytes() > machine.sharedBytes) continue;
+    auto recipe = std::make_shared<PortableRecipe>(problem, machine, tiling);
+    if (recipe->gridSize() <= std::numeric_limits<int>::max()) recipes.push_back(std::move(recipe));
+  }
+  std::ranges::stable_sort(recipes, {}, [&](const auto& recipe) { return recipe->cost(machine); });
+  return {recipes.begin(), recipes.end()};
+}
+
+}  // namespace ptxkit::gemm

@@ -1,0 +1,1 @@
+ptxkit_add_test(gemm-jit SOURCES build_test.cpp choice_test.cpp USES ptxkit_gemm)

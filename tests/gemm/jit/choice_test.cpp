@@ -1,0 +1,80 @@
+// Which kernels are offered for a problem, and how they read its operands.
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <random>
+#include <set>
+
+#include "gemm/jit/hopper.h"
+#include "gemm/jit/jit_plans.h"
+#include "testing/results.h"
+
+namespace ptxkit::gemm {
+namespace {
+
+using enum DataType;
+
+HopperConfig pick(const GemmProblem& problem) {
+  return rankHopperConfigs(resolve(problem).value(), kH100).at(0);
+}
+
+Inputs inputsOf(const GemmProblem& problem) { return hopperInputs(resolve(problem).value()); }
+
+TEST(GemmChoice, EveryProblemHasKernelsThatFitAndCoverIt) {
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat.
+  const auto extent = [&] {
+    return std::llround(std::exp2(std::uniform_real_distribution(0.0, 17.0)(random)));
+  };
+  for (int trial = 0; trial < 300; ++trial) {
+    const bool swiGlu = trial % 5 == 0;
+    GemmProblem given(extent(), extent() * (swiGlu ? 2 : 1), extent(),
+                      trial % 3 == 0 ? F8E4M3 : Bf16);
+    given.transposedA(random() % 2 == 0).transposedB(random() % 2 == 0);
+    const Problem problem =
+        resolve(given.activation(swiGlu ? Activation::SwiGlu : Activation::None)).value();
+    const std::vector<HopperConfig> configs = rankHopperConfigs(problem, kH100);
+    ASSERT_FALSE(configs.empty()) << problem.m << "x" << problem.n << "x" << problem.k;
+
+    std::set<std::string> names;
+    for (const HopperConfig& config : configs) {
+      ASSERT_TRUE(names.insert(describe(config)).second);
+      ASSERT_LE(config.sharedBytes, kH100.sharedBytes);
+      ASSERT_LE(config.clusters, kH100.residentClusters.at(config.clusterSize()));
+      ASSERT_GE(config.clusters * config.waves, config.jobs);
+      ASSERT_GE(config.steps, config.splits());
+    }
+  }
+}
+
+TEST(GemmChoice, PicksFillTheGpu) {
+  for (const GemmProblem& problem :
+       {GemmProblem(3, 5120, 13824, Bf16), GemmProblem(128, 128, 100000, Bf16),
+        GemmProblem(3000, 5000, 2048, F16)}) {
+    const HopperConfig config = pick(problem);
+    EXPECT_GE(config.clusters * config.clusterSize(), 96) << describe(config);
+  }
+  EXPECT_GT(pick({128, 128, 100000, Bf16}).splits(), 8);
+}
+
+TEST(GemmChoice, RepacksOnlyWhatTheCopyEngineCannotRead) {
+  EXPECT_EQ(inputsOf({100, 1003, 1000, Bf16}).repackedBytes(), 0);
+  EXPECT_EQ(
+      inputsOf(GemmProblem(96, 64, 999, Bf16).transposedA(true).transposedB(true)).repackedBytes(),
+      0);
+  const Inputs onlyB = inputsOf(GemmProblem(100, 10, 1001, Bf16).leadingDimensions(1008, 0, 0));
+  EXPECT_EQ(onlyB.a.repackedBytes, 0);
+  EXPECT_EQ(onlyB.b.repackedBytes, 10 * 1024 * 2);
+  EXPECT_GT(inputsOf(GemmProblem(64, 64, 64, Bf16).alignment(8)).a.repackedBytes, 0);
+  EXPECT_GT(inputsOf(GemmProblem(64, 64, 64, F8E4M3).transposedB(true)).b.repackedBytes, 0);
+}
+
+TEST(GemmChoice, SaysWhatNoKernelCovers) {
+  const Machine turing{.target = Target(75), .multiprocessors = 40, .sharedBytes = 65536};
+  EXPECT_TRUE(test::failedWith(rankRecipes(resolve({64, 64, 64, F16}).value(), turing),
+                               ErrorCode::Unsupported, {"sm_75", "cuBLASLt"}));
+  EXPECT_TRUE(test::failedWith(rankRecipes(resolve({64, 64, 64, F32}).value(), kH100),
+                               ErrorCode::Unsupported, {"f32"}));
+}
+
+}  // namespace
+}  // namespace ptxkit::gemm
