@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# Sourced by the scripts: moves to the checkout's root and finds what scripts/setup installed.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
+
+say() { printf '==> %s\n' "$*" >&2; }
+fail() {
+  printf 'error: %s\n' "$*" >&2
+  exit 1
+}
+has() { command -v "$1" >/dev/null; }
+
+# Prints the name of a conda client, or fails.
+conda_client() {
+  local client
+  for client in micromamba mamba conda; do
+    if has "$client"; then
+      echo "$client"
+      return
+    fi
+  done
+  return 1
+}
+
+use_local_installs() {
+  if [[ -e build/conda/complete ]]; then
+    export PATH="$PWD/build/conda/bin:$PATH" CMAKE_PREFIX_PATH="$PWD/build/conda"
+    export CC=gcc CXX=g++
+  fi
+  if [[ -e build/cuda/complete ]]; then
+    export VIRTUAL_ENV="$PWD/build/cuda"
+    # These would outrank the wheels, and what they name was found to be incomplete.
+    unset CUDA_HOME CUDA_PATH CUDA_ROOT
+  fi
+}
+use_local_installs
