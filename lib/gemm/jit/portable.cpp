@@ -147,7 +147,9 @@ Recipes portableRecipes(const Problem& problem, const Machine& machine) {
   if (machine.target.sm() < (isFp8(problem.input) ? 89 : 80)) return {};
   std::vector<std::shared_ptr<const PortableRecipe>> recipes;
   for (const Tiling& tiling : kTilings) {
-    if (tiling.sharedBytes() > machine.sharedBytes) continue;
+    // FP8's separate additions need registers that the largest tile does not leave.
+    const bool spills = isFp8(problem.input) && tiling.tileM * tiling.tileN > 64 * 128;
+    if (spills || tiling.sharedBytes() > machine.sharedBytes) continue;
     auto recipe = std::make_shared<PortableRecipe>(problem, machine, tiling);
     if (recipe->gridSize() <= std::numeric_limits<int>::max()) recipes.push_back(std::move(recipe));
   }

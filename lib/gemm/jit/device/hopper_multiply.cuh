@@ -54,7 +54,8 @@ class Multiplier {
   template <class Work>
   INLINE void sumInPlace(TileSums& sums, int steps, Work meanwhile) {
     // The first multiply ignores the old sums, but ptxas would keep them alive during the epilogue.
-    if (kJobs > kClusters && !kDeferStores) clear(sums);
+    constexpr bool kHasRoom = kDeferStores && !(kAddend || kResidual || kCustomEpilogue);
+    if (kJobs > kClusters && !kHasRoom) clear(sums);
     Slot previous;
 #pragma unroll 1
     for (int step = 0; step < steps; ++step) {
