@@ -62,9 +62,9 @@ void chooseWayOut(const Problem& problem, HopperConfig& config) {
 bool fitRegisters(const Problem& problem, HopperConfig& config) {
   constexpr int kOtherRegisters = 34;
   constexpr int kEpilogueRegisters = 24;
-  constexpr int kConsumerRegisters[] = {0, 255, 232, 160};
+  constexpr int kConsumerRegisters[] = {0, 255, 240, 160};
   config.consumerRegisters = kConsumerRegisters[config.consumers];
-  config.producerRegisters = config.consumers == 2 ? 40 : 32;
+  config.producerRegisters = config.consumers == 2 ? 24 : 32;
   // ptxas checks each wgmma against the registers at entry, which for three consumers are 128.
   if (config.consumers == 3 && config.tileY > 192) return false;
   const bool readsMore =

@@ -5,6 +5,8 @@
 
 namespace ptxkit {
 
+constexpr int kLoadsInFlight = kSlabs * kTileY > 192 ? 16 : 32;
+
 /// Two sums that are adjacent along Y.
 struct Pair {
   int slab, index;  // `index` counts pairs in the slab's registers.
@@ -42,6 +44,12 @@ INLINE void scaleSums(TileSums& sums, float scale) {
 
 INLINE Run<2> finishPair(const Operands& operands, const Tile& tile, const TileSums& sums,
                          Pair pair) {
+  // ptxas starts all of a tile's loads first and then spills; it moves none across a barrier.
+  constexpr int kLoadsPerPair =
+      (kAddend + kResidual) * (kSwapped || !kWholeRuns<2> ? 2 : 1) * kOutputBytes / 2;
+  if (kLoadsPerPair > 0 && kTileX % 64 == 0 &&
+      pair.index % (kLoadsInFlight / larger(kLoadsPerPair, 1)) == 0)
+    __syncwarp();
   Run<2> run = pair.from(sums);
   if constexpr (kSwapped) {
 #pragma unroll
