@@ -67,6 +67,8 @@ bool fitRegisters(const Problem& problem, HopperConfig& config) {
   config.producerRegisters = config.consumers == 2 ? 24 : 32;
   // ptxas checks each wgmma against the registers at entry, which for three consumers are 128.
   if (config.consumers == 3 && config.tileY > 192) return false;
+  // Reading a whole matrix in the epilogue spills in larger tiles.
+  if ((problem.addend || problem.residual) && config.slabs() * config.tileY > 224) return false;
   const bool readsMore =
       problem.addend || problem.residual || problem.bias || !problem.customEpilogue.empty();
   const int sums = (config.slabs() + (isFp8(problem.input) ? 1 : 0)) * config.tileY / 2;

@@ -5,7 +5,7 @@
 
 namespace ptxkit {
 
-constexpr int kLoadsInFlight = kSlabs * kTileY > 192 ? 16 : 32;
+constexpr int kLoadsInFlight = 32;
 
 /// Two sums that are adjacent along Y.
 struct Pair {
