@@ -1,3 +1,4 @@
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/Target/TargetMachine.h>
@@ -20,9 +21,20 @@ Kind kindOf(const Argument& argument) {
 
 void recordParameters(const Module& module, Output& output) {
   for (const Function& function : module) {
-    if (function.isDeclaration() || function.getCallingConv() != CallingConv::PTX_Kernel) continue;
+    if (!isKernel(function)) continue;
     std::vector<Kind>& kinds = output.parameterKinds[function.getName().str()];
     for (const Argument& argument : function.args()) kinds.push_back(kindOf(argument));
+  }
+}
+
+// LLVM names the intrinsic that it cannot select, but not who called it.
+void nameCaller(std::string& reason, const Module& module) {
+  const StringRef intrinsic = StringRef(reason).split("intrinsic %").second;
+  if (intrinsic.empty()) return;
+  for (const Function& function : module) {
+    if (function.use_empty() || !function.getName().starts_with(intrinsic)) continue;
+    reason += " in " + passes::placeOfUse(function);
+    return;
   }
 }
 
@@ -36,7 +48,12 @@ void writePtx(Compilation& c, raw_pwrite_stream& stream) {
 
   const Guarded<legacy::PassManager> passes(new legacy::PassManager);
   machine.addPassesToEmitFile(*passes, stream, nullptr, CodeGenFileType::AssemblyFile);
-  passes->run(*c.module);
+  try {
+    passes->run(*c.module);
+  } catch (FatalError& error) {
+    nameCaller(error.reason, *c.module);
+    throw;
+  }
 }
 
 }  // namespace
@@ -48,6 +65,8 @@ Result<void> emit(Compilation& c) {
   switch (c.request.format) {
     case Format::Ptx:
       writePtx(c, stream);
+      // ptxas takes only ASCII, even in a comment of inline assembly.
+      std::ranges::replace_if(code, [](char byte) { return !isASCII(byte); }, '?');
       break;
     case Format::LlvmText:
       stream << *c.module;

@@ -4,6 +4,8 @@
 
 #include "codegen/guard.h"
 #include "codegen/input_limits.h"
+#include "codegen/passes/legalize.h"
+#include "codegen/passes/link.h"
 #include "codegen/stages.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -16,10 +18,36 @@ struct Stage {
   Result<void> (*run)(Compilation&);
 };
 
+Result<void> legalize(Compilation& c) {
+  PTXKIT_TRY_ASSIGN(c.output.symbols, passes::legalize(*c.module, c.settings()));
+  reduceDebugInfo(*c.module, c.request.lineInfo.value_or(true));
+  return {};
+}
+
+// Libraries and the optimiser can bring in operations that legalize() never saw.
+Result<void> legalizeAgain(Compilation& c) {
+  if (passes::lowerOperations(*c.module, c.settings()) &&
+      !passes::wantedFromLibdevice(*c.module).empty()) {
+    PTXKIT_TRY(linkLibdevice(c));
+    inlineLateCalls(c);
+  }
+  c.output.symbols.merge(passes::renameForPtx(*c.module));
+  return {};
+}
+
+Result<void> check(Compilation& c) {
+  PTXKIT_TRY(checkCode(c));
+  PTXKIT_TRY(checkGlobals(c));
+  if (!c.request.relocatable && llvm::none_of(*c.module, isKernel)) {
+    c.output.warnings.push_back(c.request.modules.front().name +
+                                " has no kernel; mark one with `define ptx_kernel void`");
+  }
+  return {};
+}
+
 constexpr Stage kStages[] = {
-    {"read", readInputs},
-    {"link", linkLibdevice},
-    {"optimize", optimize},
+    {"read", readInputs},   {"legalize", legalize},        {"link", linkLibdevice},
+    {"optimize", optimize}, {"relegalize", legalizeAgain}, {"check", check},
     {"emit", emit},
 };
 
@@ -50,6 +78,10 @@ Result<void> runStages(const Request& request, Output& output) {
   output.target = architecture.target;
   const Guarded<Compilation> compilation(new Compilation(request, architecture, output));
   for (const Stage& stage : kStages) PTXKIT_TRY(runStage(stage, *compilation));
+  // Only what the PTX has can be looked up.
+  std::erase_if(output.symbols, [&](const auto& names) {
+    return compilation->module->getNamedValue(names.second) == nullptr;
+  });
   for (std::string& warning : compilation->diagnostics.warnings) {
     output.warnings.push_back(std::move(warning));
   }

@@ -19,10 +19,6 @@ constexpr std::size_t kBaseStack = std::size_t{2} << 20;
 constexpr std::size_t kStackPerInputByte = 256;
 constexpr std::size_t kLargestStack = std::size_t{512} << 20;
 
-struct FatalError {
-  std::string reason;
-};
-
 void installHandlers() {
   llvm::install_fatal_error_handler(
       [](void* /*data*/, const char* reason, bool /*crash*/) { throw FatalError{reason}; });
@@ -32,9 +28,13 @@ void installHandlers() {
 
 Error gaveUp(std::string_view reason) {
   const std::string_view firstLine = reason.substr(0, reason.find('\n'));
-  return {ErrorCode::CompilerCrashed, strFormat("LLVM gave up: {}", firstLine),
-          "rewrite or remove the construct that it names; dumping the stages shows the IR it saw",
-          std::string(reason.substr(firstLine.size()))};
+  return {
+      ErrorCode::CompilerCrashed, strFormat("LLVM gave up: {}", firstLine),
+      reason.starts_with("Cannot select")
+          ? "the target or its PTX version lacks that operation: use a newer architecture (with "
+            "its 'a' suffix) or toolkit, or do without it"
+          : "rewrite or remove the construct that it names; dumping the stages shows the IR it saw",
+      std::string(reason.substr(firstLine.size()))};
 }
 
 Result<void> runCatching(const std::function<Result<void>()>& work) {

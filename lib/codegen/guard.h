@@ -5,10 +5,16 @@
 #include <exception>
 #include <functional>
 #include <memory>
+#include <string>
 
 #include "ptxkit/result.h"
 
 namespace ptxkit::codegen {
+
+/// What an LLVM fatal error throws, from inside runGuarded().
+struct FatalError {
+  std::string reason;
+};
 
 /// Runs `work` on a stack deep enough for an input of `inputBytes`: the caller's if that is, else a
 /// new thread's. An LLVM fatal error or an exception in it comes back as an Error.

@@ -42,6 +42,10 @@ Result<void> optimize(Compilation& c) {
   return {};
 }
 
+void inlineLateCalls(Compilation& c) {
+  runPipeline(*c.module, **c.machine, "always-inline,globaldce,function(sroa,simplifycfg)");
+}
+
 void optimizeLibrary(Module& library, TargetMachine& machine) {
   runPipeline(library, machine, "always-inline,globaldce,function(sroa,early-cse,simplifycfg)");
 }

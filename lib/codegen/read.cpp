@@ -20,8 +20,6 @@ namespace {
 using namespace llvm;
 using Modules = std::vector<std::unique_ptr<Module>>;
 
-constexpr unsigned kSharedSpace = 3;
-
 // The parser works out alignments as it goes, so a module with no layout needs one from the start.
 std::optional<std::string> fillInLayout(StringRef /*triple*/, StringRef layout) {
   return layout.empty() ? std::optional(dataLayoutFor(false)) : std::nullopt;

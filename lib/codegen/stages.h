@@ -10,6 +10,12 @@
 
 namespace ptxkit::codegen {
 
+inline constexpr unsigned kSharedSpace = 3;
+
+inline bool isKernel(const llvm::Function& function) {
+  return function.getCallingConv() == llvm::CallingConv::PTX_Kernel && !function.isDeclaration();
+}
+
 struct Compilation {
   Compilation(const Request& request, Architecture architecture, Output& output)
       : request(request), architecture(architecture), output(output) {}
@@ -31,9 +37,16 @@ Result<void> readInputs(Compilation& compilation);
 /// Links the libdevice functions that the module uses, and applies the floating-point policy.
 Result<void> linkLibdevice(Compilation& compilation);
 Result<void> optimize(Compilation& compilation);
-/// Refuses what the back end or the assembler would fail on, with a better message than theirs.
-Result<void> checkForTarget(Compilation& compilation);
+/// Both refuse what the back end or the assembler would fail on, with a better message than theirs.
+Result<void> checkCode(const Compilation& compilation);
+Result<void> checkGlobals(const Compilation& compilation);
 Result<void> emit(Compilation& compilation);
+
+/// Leaves line info, or nothing. With more, ptxas refuses to optimise.
+void reduceDebugInfo(llvm::Module& module, bool keepLines);
+
+/// Inlines and tidies the libdevice functions linked after optimize().
+void inlineLateCalls(Compilation& compilation);
 
 /// The functions that libdevice defines. Empty if there is no libdevice.
 std::vector<std::string> libdeviceFunctions(const Request& request);

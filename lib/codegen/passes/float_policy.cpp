@@ -92,6 +92,11 @@ const char* ftzSuffix(const Instruction& instruction) {
 
 // These are the instructions that NVRTC picks under --prec-div=false and --use_fast_math.
 Value* approximateDivision(Builder& builder, Instruction& division, bool fastMath) {
+  const APFloat* divisor = nullptr;
+  if (PatternMatch::match(division.getOperand(1), PatternMatch::m_APFloat(divisor)) &&
+      divisor->getExactInverse(nullptr)) {
+    return nullptr;  // The optimiser makes it a multiplication.
+  }
   const char* ftz = ftzSuffix(division);
   return forEachLane(builder, division.getType(), operandsOf(division),
                      [&](Type* type, ArrayRef<Value*> x) -> Value* {

@@ -3,10 +3,12 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/InstrTypes.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
 
+#include "llvm_versions.h"
 #include "messages.h"
 
 namespace ptxkit::passes {
@@ -48,8 +50,25 @@ Error linkFailure(const std::string& name, const Diagnostics& diagnostics) {
           "define each symbol in one module only, and give all modules the same module flags"};
 }
 
+// Among equally close names, the one that starts most like `name` is likeliest.
+std::string suggest(StringRef name, const std::vector<std::string>& known) {
+  const unsigned reach = std::min<unsigned>(3, name.size() / 3 + 1);
+  std::pair<unsigned, std::ptrdiff_t> best(reach, 1);
+  std::string suggestion;
+  for (const std::string& candidate : known) {
+    const auto* differs =
+        std::mismatch(name.begin(), name.end(), candidate.begin(), candidate.end()).first;
+    const std::pair rank(name.edit_distance(candidate, /*AllowReplacements=*/true, reach),
+                         name.begin() - differs);
+    if (rank >= best) continue;
+    best = rank;
+    suggestion = "did you mean '" + candidate + "'? Otherwise ";
+  }
+  return suggestion;
+}
+
 void adoptTarget(const Module& module, Module& other) {
-  other.setTargetTriple(module.getTargetTriple());
+  setTriple(other, tripleOf(module));
   other.setDataLayout(module.getDataLayout());
 }
 
@@ -126,19 +145,22 @@ Result<void> linkNeeded(Module& module, std::vector<std::unique_ptr<Module>> lib
 
 Error undefinedFunction(const Function& function, const std::vector<std::string>& known) {
   const StringRef name = function.getName();
-  unsigned least = std::min<unsigned>(3, name.size() / 3) + 1;
-  std::string suggestion;
-  for (const std::string& candidate : known) {
-    const unsigned distance = name.edit_distance(candidate, /*AllowReplacements=*/true, least);
-    if (distance == 0 || distance >= least) continue;
-    least = distance;
-    suggestion = "did you mean '" + candidate + "'? Otherwise ";
+  const std::string call = placeOfUse(function) + " calls " + quoted(function);
+  if (is_contained(known, name)) {
+    return {ErrorCode::InvalidSource,
+            call + " as " + describe(*function.getFunctionType()) + ", which is not its signature",
+            "declare it as C does, or use the function of that family for your types"};
   }
-  const bool libdevice = name.starts_with("__nv_");
-  return {ErrorCode::InvalidSource,
-          placeOfUse(function) + " calls " + quoted(function) +
-              (libdevice ? ", which libdevice does not have" : ", which nothing defines"),
-          suggestion + "define it, or add the module or bitcode library that does"};
+  const std::string suggestion = suggest(name, known);
+  if (name.starts_with("llvm.")) {
+    return {ErrorCode::InvalidSource,
+            call + ", an unknown intrinsic in LLVM " + std::to_string(LLVM_VERSION_MAJOR),
+            suggestion + "write the instruction as inline PTX"};
+  }
+  return {
+      ErrorCode::InvalidSource,
+      call + (name.starts_with("__nv_") ? ", which libdevice lacks" : ", which nothing defines"),
+      suggestion + "define it, or add the module or bitcode library that does"};
 }
 
 }  // namespace ptxkit::passes

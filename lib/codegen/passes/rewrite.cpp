@@ -22,6 +22,22 @@ char registerClass(const DataLayout& layout, Type* type) {
   return bits == 64 ? 'l' : 'r';
 }
 
+std::string typeCode(const Type& type) {
+  if (type.isStructTy()) {
+    std::string code = "{";
+    for (const Type* field : type.subtypes()) code += typeCode(*field);
+    return code + "}";
+  }
+  if (type.isIntegerTy(1)) return "b";
+  if (type.isIntegerTy(32)) return "i";
+  if (type.isIntegerTy()) return type.isIntegerTy(64) ? "l" : "n";
+  if (type.isHalfTy()) return "h";
+  if (type.isFloatTy()) return "f";
+  if (type.isDoubleTy()) return "d";
+  if (type.isPointerTy()) return "p";
+  return type.isVoidTy() ? "v" : "?";
+}
+
 Value* laneOf(Builder& builder, Value* value, unsigned lane) {
   return value->getType()->isVectorTy() ? builder.CreateExtractElement(value, lane) : value;
 }
@@ -114,6 +130,30 @@ Value* forEachLane(Builder& builder, Type* result, ArrayRef<Value*> operands,
     }
   }
   return several ? makeStruct(builder, result, built) : built.front();
+}
+
+std::string signatureCode(const FunctionType& type) {
+  std::string code;
+  for (const Type* part : type.subtypes()) code += typeCode(*part);
+  return type.isVarArg() ? code + "..." : code;
+}
+
+void defineAs(Function& function, function_ref<Value*(Builder&, ArrayRef<Value*>)> body) {
+  function.setLinkage(GlobalValue::InternalLinkage);
+  function.setDLLStorageClass(GlobalValue::DefaultStorageClass);
+  function.clearMetadata();
+  function.setAttributes({});
+  function.addFnAttr(Attribute::AlwaysInline);
+  Builder builder(BasicBlock::Create(function.getContext(), "", &function));
+  Value* result = body(builder, Values(make_pointer_range(function.args())));
+  Type* type = function.getReturnType();
+  if (type->isVoidTy()) {
+    builder.CreateRetVoid();
+  } else if (type->isIntegerTy()) {
+    builder.CreateRet(builder.CreateIntCast(result, type, !result->getType()->isIntegerTy(1)));
+  } else {
+    builder.CreateRet(type->isPointerTy() ? builder.CreateAddrSpaceCast(result, type) : result);
+  }
 }
 
 Values operandsOf(Instruction& instruction) {

@@ -30,6 +30,14 @@ llvm::Value* forEachLane(
     Builder& builder, llvm::Type* result, llvm::ArrayRef<llvm::Value*> operands,
     llvm::function_ref<llvm::Value*(llvm::Type*, llvm::ArrayRef<llvm::Value*>)> scalar);
 
+/// One letter for each type, the result's first: v(oid), b(it), i(32), l (i64), n (another
+/// integer), h(alf), f(loat), d(ouble), p(ointer), {...} for a struct and ? for the rest.
+std::string signatureCode(const llvm::FunctionType& type);
+
+/// Gives a declaration an inlined body, which returns what `body` makes of the arguments.
+void defineAs(llvm::Function& function,
+              llvm::function_ref<llvm::Value*(Builder&, llvm::ArrayRef<llvm::Value*>)> body);
+
 /// A call's arguments, or another instruction's operands.
 Values operandsOf(llvm::Instruction& instruction);
 

@@ -1,0 +1,171 @@
+// Intrinsics are matched by name, so that one which this LLVM does not have yet is lowered too.
+#include <llvm/IR/PatternMatch.h>
+
+#include "legalize.h"
+#include "libdevice_calls.h"
+
+namespace ptxkit::passes {
+namespace {
+
+using namespace llvm;
+
+// The back end selects every other floating-point intrinsic exactly.
+constexpr StringLiteral kLowered[] = {
+    "acos",  "asin",  "atan",   "atan2",   "cos",    "cosh",     "exp",  "exp10", "exp2",
+    "frexp", "ldexp", "llrint", "llround", "log",    "log10",    "log2", "lrint", "lround",
+    "modf",  "pow",   "powi",   "sin",     "sincos", "sincospi", "sinh", "tan",   "tanh"};
+
+// Those with a `fast_` form in libdevice. NVRTC's --use_fast_math takes the same ones.
+constexpr StringLiteral kHasFastForm[] = {"cos", "exp", "exp10",  "log", "log10", "log2",
+                                          "pow", "sin", "sincos", "tan", "tanh"};
+
+constexpr int kFirstSmWithTanh = 75;
+
+Value* approximateTanh(Builder& builder, Value* x) {
+  Value* wide = builder.CreateFPExt(x, builder.getFloatTy());
+  return builder.CreateFPTrunc(callPtx(builder, "tanh.approx.f32 {}, {};", wide->getType(), wide),
+                               x->getType());
+}
+
+Value* loadNarrowed(Builder& builder, Value* slot, Type* type) {
+  return builder.CreateFPTrunc(builder.CreateLoad(workingType(type), slot), type);
+}
+
+Value* lowerPair(Builder& builder, StringRef name, const Twine& stem, Type* result, Value* x) {
+  Type* type = x->getType();
+  if (name == "frexp") {
+    Value* slot = stackSlot(builder, builder.getInt32Ty());
+    Value* fraction = callLibdevice(builder, stem, type, {x, slot});
+    Value* exponent = builder.CreateLoad(builder.getInt32Ty(), slot);
+    return makeStruct(builder, result,
+                      {fraction, builder.CreateSExtOrTrunc(exponent, result->getContainedType(1))});
+  }
+  Value* second = stackSlot(builder, workingType(type));
+  if (name == "modf") {
+    Value* fraction = callLibdevice(builder, stem, type, {x, second});
+    return makeStruct(builder, result, {fraction, loadNarrowed(builder, second, type)});
+  }
+  Value* first = stackSlot(builder, workingType(type));
+  callLibdevice(builder, stem, builder.getVoidTy(), {x, first, second});
+  return makeStruct(builder, result,
+                    {loadNarrowed(builder, first, type), loadNarrowed(builder, second, type)});
+}
+
+Value* lowerLane(Builder& builder, StringRef name, Type* result, ArrayRef<Value*> x, int sm) {
+  // fast_powf is more than approximate: it has no answer for a negative base.
+  const bool approximate = builder.getFastMathFlags().approxFunc() && name != "pow" &&
+                           !x[0]->getType()->isDoubleTy() && is_contained(kHasFastForm, name);
+  if (approximate && name == "tanh") {
+    // libdevice's own fast_tanhf is this very intrinsic.
+    return sm >= kFirstSmWithTanh ? approximateTanh(builder, x[0])
+                                  : callLibdevice(builder, name, result, x);
+  }
+  const std::string stem = (approximate ? "fast_" : "") + name.str();
+  if (result->isStructTy()) return lowerPair(builder, name, stem, result, x[0]);
+  if (result->isIntegerTy()) {
+    const char* widest = name.ends_with("round") ? "llround" : "llrint";
+    return builder.CreateSExtOrTrunc(callLibdevice(builder, widest, builder.getInt64Ty(), x),
+                                     result);
+  }
+  if (x.back()->getType()->isIntegerTy()) {
+    return callLibdevice(builder, stem, result, {x[0], narrowExponent(builder, x.back())});
+  }
+  if (name == "pow" && PatternMatch::match(x.back(), PatternMatch::m_SpecificFP(2.0))) {
+    // The square is exact to the last bit, and far cheaper. It must not fuse with a later add.
+    Value* wide = builder.CreateFPExt(x[0], workingType(result));
+    const char* multiply = result->isDoubleTy() ? "__nv_dmul_rn" : "__nv_fmul_rn";
+    return builder.CreateFPTrunc(callNamed(builder, multiply, wide->getType(), {wide, wide}),
+                                 result);
+  }
+  return callLibdevice(builder, stem, result, x);
+}
+
+bool lowerIntrinsic(Function& function, int sm) {
+  StringRef name = function.getName();
+  if (name == "llvm.nvvm.tanh.approx.f32") {
+    return rewriteCalls(function, [](Builder& builder, CallInst& call) {
+      return approximateTanh(builder, call.getArgOperand(0));
+    });
+  }
+  if (!name.consume_front("llvm.") || function.arg_empty()) return false;
+  const auto* found = find(kLowered, name.split('.').first);
+  if (found == std::end(kLowered) || !isGpuFloat(function.getArg(0)->getType())) return false;
+  return rewriteCalls(function, [&](Builder& builder, CallInst& call) {
+    return forEachLane(builder, call.getType(), operandsOf(call),
+                       [&](Type* result, ArrayRef<Value*> x) {
+                         return lowerLane(builder, *found, result, x, sm);
+                       });
+  });
+}
+
+void useFastForms(Module& module) {
+  for (const StringRef name : kHasFastForm) {
+    Function* precise = module.getFunction(("__nv_" + name + "f").str());
+    if (precise == nullptr || !precise->isDeclaration()) continue;
+    const std::string fast = ("__nv_fast_" + name + "f").str();
+    precise->replaceAllUsesWith(
+        module.getOrInsertFunction(fast, precise->getFunctionType()).getCallee());
+    precise->eraseFromParent();
+  }
+}
+
+}  // namespace
+
+bool isGpuFloat(const Type* type) {
+  const Type* lane = type->getScalarType();
+  return !isa<ScalableVectorType>(type) &&
+         (lane->is16bitFPTy() || lane->isFloatTy() || lane->isDoubleTy());
+}
+
+Type* workingType(Type* type) {
+  return type->is16bitFPTy() ? Type::getFloatTy(type->getContext()) : type;
+}
+
+Value* callLibdevice(Builder& builder, const Twine& stem, Type* result, ArrayRef<Value*> operands) {
+  const Type* chosen = nullptr;
+  Values arguments;
+  for (Value* operand : operands) {
+    Type* type = operand->getType();
+    if (chosen == nullptr && type->isFloatingPointTy()) chosen = type;
+    arguments.push_back(type->isPointerTy()
+                            ? builder.CreateAddrSpaceCast(operand, builder.getPtrTy())
+                            : builder.CreateFPExt(operand, workingType(type)));
+  }
+  const char* suffix = (chosen != nullptr ? chosen : result)->isDoubleTy() ? "" : "f";
+  Value* value = callNamed(builder, "__nv_" + stem + suffix, workingType(result), arguments);
+  return builder.CreateFPTrunc(value, result);
+}
+
+Value* narrowExponent(Builder& builder, Value* exponent) {
+  Type* type = exponent->getType();
+  if (type->getIntegerBitWidth() <= 32) return builder.CreateSExt(exponent, builder.getInt32Ty());
+  Value* odd = builder.CreateAnd(exponent, 1);
+  Value* most = builder.CreateOr(odd, ConstantInt::getSigned(type, INT32_MAX - 1));
+  Value* least = builder.CreateOr(odd, ConstantInt::getSigned(type, INT32_MIN));
+  Value* clamped = builder.CreateBinaryIntrinsic(
+      Intrinsic::smax, builder.CreateBinaryIntrinsic(Intrinsic::smin, exponent, most), least);
+  return builder.CreateTrunc(clamped, builder.getInt32Ty());
+}
+
+bool lowerMath(Module& module, const Settings& settings) {
+  bool changed = false;
+  for (Function& function : make_early_inc_range(module)) {
+    if (function.isDeclaration()) changed |= lowerIntrinsic(function, settings.sm);
+  }
+  // The back end's frem is x - trunc(x / y) * y, which is wrong for a large quotient.
+  changed |= rewriteInstructions(
+      module,
+      [](const Instruction& i) {
+        return i.getOpcode() == Instruction::FRem && isGpuFloat(i.getType());
+      },
+      [](Builder& builder, Instruction& i) {
+        return forEachLane(builder, i.getType(), operandsOf(i),
+                           [&](Type* type, ArrayRef<Value*> x) {
+                             return callLibdevice(builder, "fmod", type, x);
+                           });
+      });
+  if (settings.floats.fastMath) useFastForms(module);
+  return changed;
+}
+
+}  // namespace ptxkit::passes
