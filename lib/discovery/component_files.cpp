@@ -1,6 +1,5 @@
 #include "discovery/component_files.h"
 
-#include <strings.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -29,6 +28,15 @@ std::vector<std::string> libdeviceFiles(const std::string& folder, Folders& fold
     }
   }
   return paths;
+}
+
+/// A system folder has thousands of names, and two letters rule out nearly all of them.
+bool mayHaveStem(std::string_view fileName, std::string_view stem) {
+  constexpr int kCaseBit = 'a' ^ 'A';
+  const auto agrees = [&](std::size_t at) {
+    return ((fileName[3 + at] ^ stem[at]) & ~kCaseBit) == 0;
+  };
+  return stem.size() < 3 || (fileName.size() > 5 && agrees(0) && agrees(1));
 }
 
 bool holdsHeaders(const std::string& folder) {
@@ -60,9 +68,7 @@ std::vector<std::string> librariesNamed(std::string_view stem, const std::string
                                         Folders& folders) {
   std::vector<std::pair<Version, std::string>> found;
   for (const std::string& fileName : folders.names(folder)) {
-    // A system folder has thousands of names, and two letters rule out nearly all of them.
-    const std::size_t compared = std::min<std::size_t>(2, stem.size());
-    if (fileName.size() < 6 || strncasecmp(&fileName[3], stem.data(), compared) != 0) continue;
+    if (!mayHaveStem(fileName, stem)) continue;
     const std::optional<LibraryName> name = parseLibraryName(fileName);
     if (name && name->hasStem(stem))
       found.emplace_back(name->version.value_or(Version()), fileName);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 #include <cstring>
+#include <functional>
 #include <optional>
 
 #include "discovery/paths.h"
@@ -10,6 +11,9 @@
 
 namespace ptxkit::discovery {
 namespace {
+
+/// Gives fewer than `count` bytes if the file ends first.
+using ReadAt = std::function<std::string(std::uint64_t offset, std::size_t count)>;
 
 constexpr std::size_t kMostDynamicEntries = 4096;
 
@@ -60,9 +64,7 @@ std::optional<std::string> stringAt(const ReadAt& read, const std::vector<Elf64_
   return std::nullopt;
 }
 
-}  // namespace
-
-Result<ElfLibrary> parseElfLibrary(const ReadAt& read, std::uint64_t size) {
+Result<ElfLibrary> parse(const ReadAt& read, std::uint64_t size) {
   PTXKIT_TRY_ASSIGN(const std::vector<Elf64_Phdr> segments, readSegments(read, size));
   const auto dynamic = std::ranges::find(segments, Elf64_Word{PT_DYNAMIC}, &Elf64_Phdr::p_type);
   if (dynamic == segments.end()) return unusable("is not a shared library");
@@ -85,9 +87,19 @@ Result<ElfLibrary> parseElfLibrary(const ReadAt& read, std::uint64_t size) {
   return library;
 }
 
+}  // namespace
+
+Result<ElfLibrary> parseElfLibrary(std::string_view bytes) {
+  return parse(
+      [bytes](std::uint64_t offset, std::size_t count) {
+        return std::string(offset < bytes.size() ? bytes.substr(offset, count) : "");
+      },
+      bytes.size());
+}
+
 Result<ElfLibrary> readElfLibrary(const std::string& path) {
   PTXKIT_TRY_ASSIGN(const OpenFile file, openRegularFile(path));
-  return parseElfLibrary(
+  return parse(
       [&file](std::uint64_t offset, std::size_t count) { return file.read(offset, count); },
       file.size);
 }

@@ -2,10 +2,8 @@
 
 #include <elf.h>
 
-#include <cstddef>
-#include <cstdint>
-#include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "ptxkit/result.h"
@@ -26,12 +24,10 @@ struct ElfLibrary {
   std::vector<std::string> needed;
 };
 
-/// Gives fewer than `count` bytes if the file ends first.
-using ReadAt = std::function<std::string(std::uint64_t offset, std::size_t count)>;
-
 /// Fails, with a phrase, unless this is a whole shared library for this machine. A file cut short
 /// must not get as far as dlopen, which would raise SIGBUS.
-Result<ElfLibrary> parseElfLibrary(const ReadAt& read, std::uint64_t size);
+Result<ElfLibrary> parseElfLibrary(std::string_view bytes);
+/// The same, reading only the few bytes that matter.
 Result<ElfLibrary> readElfLibrary(const std::string& path);
 
 }  // namespace ptxkit::discovery

@@ -10,8 +10,14 @@
 
 namespace ptxkit::discovery {
 
+std::optional<FileId> Folders::id(const std::string& path) {
+  const auto [entry, isNew] = ids_.try_emplace(path);
+  if (isNew) entry->second = folderId(path);
+  return entry->second;
+}
+
 const std::vector<std::string>& Folders::names(const std::string& folder) {
-  const auto [entry, isNew] = listings_.try_emplace(folderId(folder).value_or(FileId()));
+  const auto [entry, isNew] = listings_.try_emplace(id(folder).value_or(FileId()));
   if (DIR* stream = isNew ? opendir(folder.c_str()) : nullptr) {
     while (const dirent* item = readdir(stream)) {
       if (item->d_name[0] != '.') entry->second.emplace_back(item->d_name);
@@ -30,9 +36,10 @@ std::vector<std::string> Folders::matching(const std::string& folder, std::strin
     if (name.size() < pattern.size() || !name.starts_with(before) || !name.ends_with(after)) {
       continue;
     }
+    if (pattern[wildcard] == '#' && (name[wildcard] < '0' || name[wildcard] > '9')) continue;
     const std::string_view middle = name.substr(wildcard, name.size() - pattern.size() + 1);
     const std::optional<Version> version = leadingVersion(middle);
-    if (pattern[wildcard] == '#' && !(version && Version::parse(middle))) continue;
+    if (pattern[wildcard] == '#' && !Version::parse(middle)) continue;
     found.emplace_back(version.value_or(Version()), name);
   }
   std::ranges::sort(found, [](const auto& a, const auto& b) {
@@ -61,7 +68,7 @@ std::vector<std::string> Folders::expand(const std::string& root, std::string_vi
     }
     paths = std::move(next);
   }
-  std::erase_if(paths, [](const std::string& path) { return !folderId(path); });
+  std::erase_if(paths, [this](const std::string& path) { return !id(path); });
   return paths;
 }
 
@@ -70,7 +77,7 @@ std::vector<std::string> Folders::expandAll(const std::string& root, Patterns pa
   std::set<std::optional<FileId>> seen;
   for (const std::string_view pattern : patterns) {
     for (std::string& path : expand(root, pattern)) {
-      if (seen.insert(folderId(path)).second) all.push_back(std::move(path));
+      if (seen.insert(id(path)).second) all.push_back(std::move(path));
     }
   }
   return all;

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "discovery/layouts.h"
@@ -10,9 +12,12 @@
 
 namespace ptxkit::discovery {
 
-/// Lists each folder once, by whatever path it is reached.
+/// Asks the file system about each folder once, since the searches for all components cross the
+/// same ones.
 class Folders {
  public:
+  /// Empty if `path` is not a folder.
+  std::optional<FileId> id(const std::string& path);
   /// In no order; empty if `folder` cannot be read.
   const std::vector<std::string>& names(const std::string& folder);
 
@@ -29,6 +34,7 @@ class Folders {
  private:
   const std::string& resolved(const std::string& path);
 
+  std::unordered_map<std::string, std::optional<FileId>> ids_;
   std::map<FileId, std::vector<std::string>> listings_;
   std::map<std::string, std::string> resolved_;
 };

@@ -167,8 +167,7 @@ class Finder {
       }
       return;
     }
-    search_.warn(strFormat("{} is '{}', which {}, so it is ignored; correct it or unset it", name,
-                           value, folderId(whole) ? "holds no CUDA toolkit" : "is not a folder"));
+    search_.warnOfStaleVariable(name, "holds no CUDA toolkit");
   }
 
   void addActiveEnvironments() {

@@ -25,11 +25,11 @@ void append(std::vector<Place>& places, const std::deque<Installation>& list, Fi
 }
 
 /// Drops repeats and what does not exist. A folder keeps its owner, wherever in the list that was.
-std::vector<Place> distinct(std::vector<Place> places) {
+std::vector<Place> distinct(Folders& folders, std::vector<Place> places) {
   std::vector<Place> kept;
   std::map<FileId, std::size_t> positions;
   for (Place& place : places) {
-    const std::optional<FileId> id = folderId(place.folder);
+    const std::optional<FileId> id = folders.id(place.folder);
     if (!id) continue;
     const auto [position, isNew] = positions.try_emplace(*id, kept.size());
     if (isNew) {
@@ -44,11 +44,13 @@ std::vector<Place> distinct(std::vector<Place> places) {
 }  // namespace
 
 std::vector<Place> Places::of(const ComponentSpec& spec) {
-  if (spec.role == Role::Toolkit) return distinct(ofToolkitPart(spec));
-  if (spec.role == Role::AddOn) return distinct(withBuildFolders(spec, distinct(ofAddOn(spec))));
+  if (spec.role == Role::Toolkit) return distinct(search_.folders, ofToolkitPart(spec));
+  if (spec.role == Role::AddOn)
+    return distinct(search_.folders,
+                    withBuildFolders(spec, distinct(search_.folders, ofAddOn(spec))));
   std::vector<Place> places = loader_.environment;
   append(places, loader_.system);
-  return distinct(std::move(places));
+  return distinct(search_.folders, std::move(places));
 }
 
 std::vector<Place> Places::ofToolkitPart(const ComponentSpec& spec) {
@@ -99,14 +101,16 @@ void Places::addOwnRoots(const ComponentSpec& spec, std::vector<Place>& places) 
     append(inside, &own, FileKind::Library);
     append(places, inside);
 
-    const auto holdsIt = [&](const Place& place) {
-      return !filesOf(spec, place.folder, search_.folders).empty();
-    };
-    if (std::ranges::none_of(withBuildFolders(spec, inside), holdsIt)) {
-      search_.warn(strFormat("{} is '{}', which {}, so it is ignored; correct it or unset it", name,
-                             value,
-                             folderId(root) ? "holds no lib" + spec.stem : "is not a folder"));
+    // One variable may serve several components, and need not hold them all.
+    bool holdsAny = false;
+    for (const Place& place : withBuildFolders(spec, inside)) {
+      holdsAny |= !filesOf(spec, place.folder, search_.folders).empty();
+      for (const ComponentSpec& other : builtInComponents()) {
+        holdsAny |= std::ranges::count(other.rootVariables, name) > 0 &&
+                    !filesOf(other, place.folder, search_.folders).empty();
+      }
     }
+    if (!holdsAny) search_.warnOfStaleVariable(name, "does not hold that library");
   }
 }
 
@@ -158,7 +162,8 @@ std::vector<std::string> Places::forDependencies() {
   append(places, installations_.guessed, FileKind::Library);
 
   std::vector<std::string> folders;
-  for (Place& place : distinct(std::move(places))) folders.push_back(std::move(place.folder));
+  for (Place& place : distinct(search_.folders, std::move(places)))
+    folders.push_back(std::move(place.folder));
   return folders;
 }
 

@@ -21,6 +21,12 @@ void Search::warn(std::string warning) {
   }
 }
 
+void Search::warnOfStaleVariable(const std::string& name, std::string_view fault) {
+  const std::string value = variable(name);
+  warn(strFormat("{} is '{}', which {}, so it is ignored; correct it or unset it", name, value,
+                 folderId(value) ? fault : "is not a folder"));
+}
+
 std::string variable(std::string_view name) {
   const char* value = secure_getenv(std::string(name).c_str());
   return value != nullptr ? value : "";

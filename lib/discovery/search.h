@@ -23,6 +23,8 @@ struct Search {
   std::string sysroot() const;
   void note(std::string_view subject, std::string place, std::string outcome);
   void warn(std::string warning);
+  /// `fault` is what is wrong with the variable's folder, if that exists.
+  void warnOfStaleVariable(const std::string& name, std::string_view fault);
 };
 
 /// Empty if the variable is unset, and in a set-user-ID program.

@@ -153,6 +153,17 @@ Found libraryVersion(Search& search, const ComponentSpec& spec, const std::strin
   return named;
 }
 
+std::optional<int> neededCudaMajor(const ElfLibrary& elf) {
+  for (const std::string& needed : elf.needed) {
+    const std::optional<LibraryName> name = parseLibraryName(needed);
+    const auto matches = [&](std::string_view stem) { return name->hasStem(stem); };
+    if (name && name->version && std::ranges::any_of(kMajorLikeToolkit, matches)) {
+      return name->version->majorNumber();
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Found installationVersion(Search& search, const Installation& installation, Subprocess subprocess) {
@@ -195,16 +206,17 @@ Found componentVersion(Search& search, const ComponentSpec& spec, const std::str
 
 std::optional<int> builtForCudaMajor(const ComponentSpec& spec, const std::string& path,
                                      const ElfLibrary& elf, const Installation* owner) {
-  for (const std::string& needed : elf.needed) {
-    const std::optional<LibraryName> name = parseLibraryName(needed);
-    const auto matches = [&](std::string_view stem) { return name->hasStem(stem); };
-    if (name && name->version && std::ranges::any_of(kMajorLikeToolkit, matches)) {
-      return name->version->majorNumber();
-    }
-  }
+  if (const std::optional<int> needed = neededCudaMajor(elf)) return needed;
   const std::string folder = parentOf(realPath(path));
   const std::optional<Version> numbered = Version::parse(fileNameOf(folder));
   if (numbered && fileNameOf(parentOf(folder)).starts_with("lib")) return numbered->majorNumber();
+
+  // cuTensorNet may need only cuTENSOR, which then tells.
+  for (const std::string& needed : elf.needed) {
+    const Result<ElfLibrary> neighbour = readElfLibrary(joinPath(folder, needed));
+    if (const std::optional<int> found = neighbour ? neededCudaMajor(*neighbour) : std::nullopt)
+      return found;
+  }
 
   const Found named = fromFileName(path, elf.soname);
   const Package* package = findPackage(
