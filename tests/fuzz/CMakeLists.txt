@@ -1,0 +1,3 @@
+# Each target is compiled in every build, so that it cannot rot. scripts/fuzz links and runs them.
+add_library(ptxkit_fuzz_targets OBJECT elf_fuzzer.cpp version_files_fuzzer.cpp version_fuzzer.cpp)
+target_link_libraries(ptxkit_fuzz_targets PRIVATE ptxkit_discovery)
