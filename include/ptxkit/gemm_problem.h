@@ -59,6 +59,28 @@ class PTXKIT_API GemmProblem {
   ///   __device__ float epilogue(float value, int row, int column, const void* data)
   GemmProblem& customEpilogue(std::string cuda);
 
+  /// What was set. The problem that a GemmContender gets has its leading dimensions filled in.
+  std::int64_t m() const;
+  std::int64_t n() const;
+  std::int64_t k() const;
+  DataType input() const;
+  DataType output() const;
+  bool transposedA() const;
+  bool transposedB() const;
+  std::int64_t lda() const;
+  std::int64_t ldb() const;
+  std::int64_t ldd() const;
+  std::int64_t batch() const;
+  std::int64_t strideA() const;
+  std::int64_t strideB() const;
+  std::int64_t strideD() const;
+  bool addend() const;
+  bool bias() const;
+  bool scaled() const;
+  Activation activation() const;
+  bool residual() const;
+
+  explicit GemmProblem(const detail::GemmProblemState& state);
   const detail::GemmProblemState& state() const { return *state_; }
 
  private:
@@ -82,6 +104,20 @@ class PTXKIT_API GemmArguments {
   /// Passed to the custom epilogue as `data`. Default: null.
   GemmArguments& epilogueData(const void* data);
 
+  /// What was set; null for an operand that was not.
+  const void* a() const;
+  const void* b() const;
+  void* d() const;
+  float alpha() const;
+  const void* c() const;
+  float beta() const;
+  const void* bias() const;
+  const void* scaleA() const;
+  const void* scaleB() const;
+  const void* residual() const;
+  const void* epilogueData() const;
+
+  explicit GemmArguments(const detail::GemmArgumentsState& state);
   const detail::GemmArgumentsState& state() const { return *state_; }
 
  private:

@@ -7,121 +7,7 @@
 #include "support/text.h"
 #include "support/try.h"
 
-namespace ptxkit {
-namespace {
-
-DataType defaultOutput(DataType input) {
-  if (gemm::isFp8(input)) return DataType::Bf16;
-  return input == DataType::Tf32 ? DataType::F32 : input;
-}
-
-}  // namespace
-
-GemmProblem::GemmProblem(std::int64_t m, std::int64_t n, std::int64_t k, DataType input)
-    : state_({.m = m, .n = n, .k = k, .input = input, .output = defaultOutput(input)}) {}
-
-GemmProblem& GemmProblem::output(DataType type) {
-  state_->output = type;
-  return *this;
-}
-
-GemmProblem& GemmProblem::transposedA(bool on) {
-  state_->transposedA = on;
-  return *this;
-}
-
-GemmProblem& GemmProblem::transposedB(bool on) {
-  state_->transposedB = on;
-  return *this;
-}
-
-GemmProblem& GemmProblem::leadingDimensions(std::int64_t a, std::int64_t b, std::int64_t d) {
-  state_->lda = a;
-  state_->ldb = b;
-  state_->ldd = d;
-  return *this;
-}
-
-GemmProblem& GemmProblem::batch(std::int64_t count, std::int64_t strideA, std::int64_t strideB,
-                                std::int64_t strideD) {
-  state_->batch = count;
-  state_->strideA = strideA;
-  state_->strideB = strideB;
-  state_->strideD = strideD;
-  return *this;
-}
-
-GemmProblem& GemmProblem::alignment(int bytes) {
-  state_->alignment = bytes;
-  return *this;
-}
-
-GemmProblem& GemmProblem::addend(bool on) {
-  state_->addend = on;
-  return *this;
-}
-
-GemmProblem& GemmProblem::bias(bool on) {
-  state_->bias = on;
-  return *this;
-}
-
-GemmProblem& GemmProblem::scaled(bool on) {
-  state_->scaled = on;
-  return *this;
-}
-
-GemmProblem& GemmProblem::activation(Activation activation) {
-  state_->activation = activation;
-  return *this;
-}
-
-GemmProblem& GemmProblem::residual(bool on) {
-  state_->residual = on;
-  return *this;
-}
-
-GemmProblem& GemmProblem::customEpilogue(std::string cuda) {
-  state_->customEpilogue = std::move(cuda);
-  return *this;
-}
-
-GemmArguments::GemmArguments(const void* a, const void* b, void* d)
-    : state_({.a = a, .b = b, .d = d}) {}
-
-GemmArguments& GemmArguments::alpha(float alpha) {
-  state_->alpha = alpha;
-  return *this;
-}
-
-GemmArguments& GemmArguments::addend(const void* c, float beta) {
-  state_->c = c;
-  state_->beta = beta;
-  return *this;
-}
-
-GemmArguments& GemmArguments::bias(const void* bias) {
-  state_->bias = bias;
-  return *this;
-}
-
-GemmArguments& GemmArguments::scales(const void* scaleA, const void* scaleB) {
-  state_->scaleA = scaleA;
-  state_->scaleB = scaleB;
-  return *this;
-}
-
-GemmArguments& GemmArguments::residual(const void* residual) {
-  state_->residual = residual;
-  return *this;
-}
-
-GemmArguments& GemmArguments::epilogueData(const void* data) {
-  state_->epilogueData = data;
-  return *this;
-}
-
-namespace gemm {
+namespace ptxkit::gemm {
 namespace {
 
 // Kernels index rows and columns with 32 bits.
@@ -247,24 +133,6 @@ int elementBytes(DataType type) {
   return 0;
 }
 
-const char* typeName(DataType type) {
-  switch (type) {
-    case DataType::F16:
-      return "f16";
-    case DataType::Bf16:
-      return "bf16";
-    case DataType::F32:
-      return "f32";
-    case DataType::Tf32:
-      return "tf32";
-    case DataType::F8E4M3:
-      return "e4m3";
-    case DataType::F8E5M2:
-      return "e5m2";
-  }
-  return "unknown";
-}
-
 MatrixLayout layoutA(const Problem& problem) {
   return {problem.transposedA ? problem.k : problem.m, problem.transposedA ? problem.m : problem.k,
           problem.lda, problem.batch, problem.strideA};
@@ -277,6 +145,10 @@ MatrixLayout layoutB(const Problem& problem) {
 
 MatrixLayout layoutD(const Problem& problem) {
   return {problem.m, problem.outputColumns(), problem.ldd, problem.batch, problem.strideD};
+}
+
+int outputAlignment(const Problem& problem) {
+  return std::max(problem.alignment, elementBytes(problem.output));
 }
 
 Result<Problem> resolve(const GemmProblem& problem) {
@@ -306,7 +178,7 @@ Result<Problem> resolve(const GemmProblem& problem) {
 }
 
 Result<void> checkArguments(const Problem& problem, const Arguments& arguments) {
-  const int output = std::max(problem.alignment, elementBytes(problem.output));
+  const int output = outputAlignment(problem);
   const Operand operands[] = {
       {"A", arguments.a, true, problem.alignment, ""},
       {"B", arguments.b, true, problem.alignment, ""},
@@ -321,5 +193,4 @@ Result<void> checkArguments(const Problem& problem, const Arguments& arguments) 
   return {};
 }
 
-}  // namespace gemm
-}  // namespace ptxkit
+}  // namespace ptxkit::gemm

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "ptxkit/gemm_problem.h"
 #include "ptxkit/result.h"
@@ -49,12 +51,17 @@ using Arguments = detail::GemmArgumentsState;
 int elementBytes(DataType type);
 /// "f16", "bf16", "f32", "tf32", "e4m3" or "e5m2".
 const char* typeName(DataType type);
+std::optional<DataType> typeNamed(std::string_view name);
+/// "none", "relu", "gelu", "silu" or "swiglu".
+const char* activationName(Activation activation);
+std::optional<Activation> activationNamed(std::string_view name);
 inline bool isFp8(DataType type) { return type == DataType::F8E4M3 || type == DataType::F8E5M2; }
 
 /// A batch of row-major matrices as they lie in memory. Every figure counts elements.
 struct MatrixLayout {
   std::int64_t rows = 1, columns = 1, leading = 1, batch = 1, stride = 0;
 
+  std::int64_t elements() const { return batch * rows * columns; }
   /// From the first element to just past the last.
   std::int64_t span() const { return (batch - 1) * stride + (rows - 1) * leading + columns; }
 };
@@ -63,6 +70,16 @@ MatrixLayout layoutA(const Problem& problem);
 MatrixLayout layoutB(const Problem& problem);
 /// Also the layout of C and of the residual.
 MatrixLayout layoutD(const Problem& problem);
+
+/// The alignment in bytes of D, C, the bias and the residual.
+int outputAlignment(const Problem& problem);
+
+/// "none", or the steps in order, such as "bias+gelu+residual".
+std::string epilogueName(const Problem& problem);
+/// All but the sizes, leaving out what is usual: "e4m3 to bf16, scaled+relu, A transposed".
+std::string describeSettings(const Problem& problem);
+/// The sizes, then describeSettings().
+std::string describe(const Problem& problem);
 
 /// Checks the problem and fills in its leading dimensions. Afterwards each dimension fits an int,
 /// the output is f16, bf16 or f32, the alignment lies between the input's element size and 256, a

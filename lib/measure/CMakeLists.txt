@@ -1,2 +1,2 @@
-ptxkit_add_room(measure SOURCES statistics.cpp USES support)
-target_link_libraries(ptxkit_measure PUBLIC $<TARGET_NAME_IF_EXISTS:ptxkit_runtime>)
+ptxkit_add_room(measure SOURCES probes.cpp statistics.cpp timing.cpp USES runtime)
+ptxkit_embed_files(ptxkit_measure FUNCTION measureDeviceFiles FILES probes.cu)

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "ptxkit/gemm.h"
+#include "ptxkit/gemm_report.h"
+
+namespace ptxkit {
+namespace detail {
+struct GemmComparisonState;
+}
+
+/// Queues one product on `stream` and on no other, without waiting: it is timed inside a graph.
+using GemmRun = std::function<Result<void>(const GemmArguments& arguments, const Stream& stream)>;
+/// Makes your kernel ready for one problem, outside the timing. Unsupported leaves the problem out;
+/// any other error counts as a failure. It is called on the thread that runs the comparison.
+using GemmContender = std::function<Result<GemmRun>(const GemmProblem& problem)>;
+
+/// Verifies ptxkit's JIT kernels, cuBLASLt and your own kernels, and times those that are right.
+class PTXKIT_API GemmComparison {
+ public:
+  GemmComparison();
+
+  /// The summary gives a geometric mean for each `group`.
+  GemmComparison& add(const GemmProblem& problem, std::string name = {}, std::string group = {});
+  GemmComparison& contender(std::string name, GemmContender contender);
+
+  /// Whether the JIT kernels take part. Default: on.
+  GemmComparison& jit(bool on);
+  /// Whether cuBLASLt takes part. Without it there are times but no speed-ups. Default: on.
+  GemmComparison& cublasLt(bool on);
+  /// Try several JIT kernels, and show the fastest beside the cost model's pick. Default: off.
+  GemmComparison& tune(bool on);
+  /// How many JIT kernels tuning tries. Default: 12.
+  GemmComparison& candidates(int count);
+  /// With tuning, store each problem's winner for Gemm to use. Default: off.
+  GemmComparison& remember(bool on);
+
+  /// Off verifies and times nothing. Default: on.
+  GemmComparison& timed(bool on);
+  /// For each contender; 6 or more. Default: 21.
+  GemmComparison& samples(int count);
+  /// From 50 on, the GPU's clock settles to each contender's own power draw. Default: 3.
+  GemmComparison& sampleMilliseconds(double milliseconds);
+  /// For the random inputs. Default: 1.
+  GemmComparison& seed(std::uint64_t seed);
+  /// Default: 1.
+  GemmComparison& alpha(float alpha);
+  /// The `data` of custom epilogues. Default: max(m, n) random floats.
+  GemmComparison& epilogueData(const void* data);
+
+  /// Told of each step as it starts, on the thread that runs the comparison. Default: nobody.
+  GemmComparison& onProgress(std::function<void(std::string_view step)> callback);
+  /// Given GemmReport::toText(candidates) in pieces, as each is known. Default: nobody.
+  GemmComparison& onText(std::function<void(std::string_view text)> callback,
+                         bool candidates = false);
+
+  /// Checks the settings and the problems, which needs no GPU.
+  Result<void> validate() const;
+  /// A wrong result is part of the report. A kernel that faults ends the comparison with an error.
+  Result<GemmReport> run(const Device& device, const Compiler& compiler) const;
+
+ private:
+  detail::Boxed<detail::GemmComparisonState> state_;
+};
+
+}  // namespace ptxkit

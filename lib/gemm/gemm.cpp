@@ -1,0 +1,107 @@
+#include "ptxkit/gemm.h"
+
+#include <optional>
+
+#include "gemm/cublaslt/cublaslt_plans.h"
+#include "gemm/jit/jit_plans.h"
+#include "gemm/tuner.h"
+#include "support/try.h"
+
+namespace ptxkit {
+
+struct detail::GemmOptionsState {
+  GemmBackend backend = GemmBackend::Automatic;
+  bool tune = false;
+  std::optional<std::string> recordFolder;
+};
+
+namespace {
+
+using gemm::Plan;
+using gemm::Problem;
+
+Result<Plan> firstOf(const Result<std::vector<Plan>>& plans) {
+  if (!plans) return plans.error();
+  return plans->front();
+}
+
+Result<Plan> untimedChoice(const Device& device, const Compiler& compiler, const Problem& problem,
+                           GemmBackend backend) {
+  if (backend == GemmBackend::CublasLt)
+    return firstOf(gemm::cublasLtPlans(device, compiler, problem));
+  Result<Plan> jit = firstOf(gemm::jitPlans(device, compiler, problem, 1));
+  if (jit || backend == GemmBackend::Jit) return jit;
+  const ErrorCode why = jit.error().code();
+  if (why != ErrorCode::Unsupported && why != ErrorCode::ComponentMissing) return jit;
+
+  Result<Plan> library = firstOf(gemm::cublasLtPlans(device, compiler, problem));
+  if (library) return library;
+  const Error& error = library.error();
+  return Error(error.code(), jit.error().message() + ", and " + error.message(), error.remedy(),
+               error.log());
+}
+
+/// Null if the winner no longer exists.
+Plan planOf(const Device& device, const Compiler& compiler, const Problem& problem,
+            const gemm::Winner& winner) {
+  if (winner.backend == GemmBackend::Jit) {
+    return gemm::jitPlan(device, compiler, problem, winner.description).value_or(nullptr);
+  }
+  const auto plans = gemm::cublasLtPlans(device, compiler, problem);
+  for (const Plan& plan : plans.value_or(std::vector<Plan>())) {
+    if (plan->description() == winner.description) return plan;
+  }
+  return nullptr;
+}
+
+Result<Plan> choose(const Device& device, const Compiler& compiler, const Problem& problem,
+                    const detail::GemmOptionsState& options) {
+  const gemm::TuningRecords records(options.recordFolder.value_or(gemm::defaultRecordFolder()));
+  if (const auto known =
+          records.find(gemm::tuningKey(device, compiler, problem, options.backend))) {
+    if (Plan plan = planOf(device, compiler, problem, *known)) return plan;
+  }
+  // Also before tuning: it gives the clearest error for a problem that nothing covers.
+  PTXKIT_TRY_ASSIGN(Plan untimed, untimedChoice(device, compiler, problem, options.backend));
+  if (!options.tune) return untimed;
+  PTXKIT_TRY_ASSIGN(const gemm::Winner winner,
+                    gemm::tune(records, device, compiler, problem, options.backend));
+  Plan tuned = planOf(device, compiler, problem, winner);
+  return tuned ? tuned : untimed;
+}
+
+}  // namespace
+
+GemmOptions::GemmOptions() : state_(detail::GemmOptionsState{}) {}
+
+GemmOptions& GemmOptions::backend(GemmBackend backend) {
+  state_->backend = backend;
+  return *this;
+}
+
+GemmOptions& GemmOptions::tune(bool on) {
+  state_->tune = on;
+  return *this;
+}
+
+GemmOptions& GemmOptions::recordFolder(std::string folder) {
+  state_->recordFolder = std::move(folder);
+  return *this;
+}
+
+Result<Gemm> Gemm::create(const Device& device, const Compiler& compiler,
+                          const GemmProblem& problem, const GemmOptions& options) {
+  PTXKIT_TRY_ASSIGN(const Problem resolved, gemm::resolve(problem));
+  PTXKIT_TRY_ASSIGN(Plan plan, choose(device, compiler, resolved, options.state()));
+  return Gemm(std::move(plan));
+}
+
+Result<void> Gemm::run(const GemmArguments& arguments, const Stream& stream) const {
+  PTXKIT_TRY(gemm::checkArguments(plan_->problem(), arguments.state()));
+  return plan_->run(arguments.state(), stream);
+}
+
+GemmBackend Gemm::backend() const { return plan_->backend(); }
+const std::string& Gemm::description() const { return plan_->description(); }
+
+}  // namespace ptxkit

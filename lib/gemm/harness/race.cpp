@@ -1,0 +1,85 @@
+#include "gemm/harness/race.h"
+
+#include <algorithm>
+
+#include "measure/statistics.h"
+#include "support/try.h"
+
+namespace ptxkit::gemm::harness {
+namespace {
+
+constexpr measure::Schedule kHeat{.samples = 5, .sampleSeconds = 1e-3, .warmUpSeconds = 0.02};
+constexpr measure::Schedule kRunOff{.samples = 9, .sampleSeconds = 2e-3, .warmUpSeconds = 0.02};
+constexpr double kCloseRatio = 1.06;
+constexpr std::size_t kMostRivals = 4;
+
+/// The fastest few plans of each backend, where the heat leaves in doubt which is its best.
+std::vector<std::size_t> closeRivals(std::span<const Plan> plans,
+                                     const std::vector<double>& times) {
+  std::vector<std::size_t> rivals;
+  for (const GemmBackend backend : {GemmBackend::Jit, GemmBackend::CublasLt}) {
+    std::vector<std::size_t> team;
+    for (std::size_t i = 0; i < plans.size(); ++i) {
+      if (plans[i]->backend() == backend) team.push_back(i);
+    }
+    std::ranges::sort(team, {}, [&](std::size_t i) { return times[i]; });
+    while (team.size() > kMostRivals ||
+           (!team.empty() && times[team.back()] > kCloseRatio * times[team.front()])) {
+      team.pop_back();
+    }
+    if (team.size() > 1) rivals.insert(rivals.end(), team.begin(), team.end());
+  }
+  return rivals;
+}
+
+}  // namespace
+
+Result<Track> Track::create(const Bench& bench, const Problem& problem, const Inputs& inputs) {
+  PTXKIT_TRY_ASSIGN(Operands operands, Operands::rotating(bench.device(), problem, inputs));
+  PTXKIT_TRY(operands.fill(bench, Pattern::Normal));
+  return Track(bench, std::move(operands));
+}
+
+Result<measure::Timings> Track::race(std::span<const Plan> plans,
+                                     measure::Schedule schedule) const {
+  std::vector<measure::Work> contenders;
+  for (const Plan& plan : plans) {
+    contenders.emplace_back([&](std::size_t set, const Stream& stream) {
+      return plan->run(operands_.arguments(set), stream);
+    });
+  }
+  schedule.sets = sets();
+  return measure::timeInterleaved(bench_->probes, contenders, schedule);
+}
+
+Result<std::vector<double>> Track::medians(std::span<const Plan> plans,
+                                           const measure::Schedule& schedule) const {
+  PTXKIT_TRY_ASSIGN(const measure::Timings timings, race(plans, schedule));
+  std::vector<double> times;
+  times.reserve(plans.size());
+  for (const std::vector<double>& samples : timings.microseconds) {
+    times.push_back(measure::estimateMedian(samples).median);
+  }
+  return times;
+}
+
+Result<std::vector<double>> Track::screen(std::span<const Plan> plans) const {
+  PTXKIT_TRY_ASSIGN(std::vector<double> times, medians(plans, kHeat));
+  const std::vector<std::size_t> close = closeRivals(plans, times);
+  if (close.empty()) return times;
+
+  std::vector<Plan> rivals;
+  rivals.reserve(close.size());
+  for (const std::size_t index : close) rivals.push_back(plans[index]);
+  PTXKIT_TRY_ASSIGN(const std::vector<double> again, medians(rivals, kRunOff));
+  // The clock may have moved between the races, so the new times keep the old ones' total.
+  double before = 0, after = 0;
+  for (std::size_t i = 0; i < close.size(); ++i) {
+    before += times[close[i]];
+    after += again[i];
+  }
+  for (std::size_t i = 0; i < close.size(); ++i) times[close[i]] = again[i] * before / after;
+  return times;
+}
+
+}  // namespace ptxkit::gemm::harness

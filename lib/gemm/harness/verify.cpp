@@ -1,0 +1,225 @@
+#include "gemm/harness/verify.h"
+
+#include <cmath>
+#include <utility>
+
+#include "runtime/graph.h"
+#include "support/arithmetic.h"
+#include "support/text.h"
+#include "support/try.h"
+
+namespace ptxkit::gemm::harness {
+namespace {
+
+constexpr int kReferenceThreads = 256;
+
+/// The most that rounding to nearest changes a number, as a fraction of it.
+float roundingOf(DataType type) {
+  if (type == DataType::F32) return 0x1p-24F;
+  return type == DataType::F16 ? 0x1p-11F : 0x1p-8F;
+}
+
+/// A or B as [batch, m or n, k].
+View asFactor(View stored, bool transposed, std::int64_t batch) {
+  stored.batch = batch;
+  if (transposed) {
+    std::swap(stored.rows, stored.columns);
+    std::swap(stored.rowStep, stored.columnStep);
+  }
+  return stored;
+}
+
+std::string describeFindings(const Findings& findings, const View& d) {
+  const auto first = static_cast<long long>(findings.firstWrong);
+  const long long line = first / d.columns;
+  std::string text =
+      strFormat("{} of {} elements are wrong", findings.wrong, d.batch * d.rows * d.columns);
+  if (findings.unwritten > 0) text += strFormat(" ({} never written)", findings.unwritten);
+  return text + strFormat(
+                    ", within rows {}..{} and columns {}..{}; D{}[{}][{}] is {:.7g}, not "
+                    "{:.7g} (allowed: {:.2g})",
+                    findings.firstRow, findings.lastRow, findings.firstColumn, findings.lastColumn,
+                    d.batch > 1 ? strFormat("[{}]", line / d.rows) : "", line % d.rows,
+                    first % d.columns, findings.actual, findings.expected, findings.allowed);
+}
+
+/// One set of inputs with its reference, against which plans are tried one after another.
+class Trial {
+ public:
+  Trial(const Bench& bench, const Checker& checker, const Problem& problem,
+        const Operands& operands, const Buffer& sums, const Buffer& findings, Pattern pattern)
+      : bench_(bench),
+        checker_(checker),
+        problem_(problem),
+        operands_(operands),
+        sums_(sums),
+        findings_(findings),
+        pattern_(pattern) {}
+
+  Result<void> prepare() {
+    PTXKIT_TRY(operands_.fill(bench_, pattern_));
+    const std::int64_t blocks =
+        problem_.batch * ceilDiv(problem_.m, kReferenceTile) * ceilDiv(problem_.n, kReferenceTile);
+    PTXKIT_TRY(bench_.reference.launch(
+        LaunchConfig(blocks, kReferenceThreads).stream(bench_.stream()),
+        asFactor(operands_.view(Operand::A), problem_.transposedA, problem_.batch),
+        asFactor(operands_.view(Operand::B), problem_.transposedB, problem_.batch), sums_));
+    PTXKIT_TRY_ASSIGN(inputChecksum_, bench_.probes.checksum(operands_.inputRegion()));
+    return {};
+  }
+
+  Result<Verification> tryPlan(const Plan& plan) const {
+    const Result<void> queued = exact() ? queueDirectly(plan) : queueFromGraph(plan);
+    if (const Result<void> ran = bench_.device().synchronize(); !ran) {
+      return Error(ErrorCode::VerificationFailed,
+                   strFormat("'{}' faulted on {}: {}", plan->description(), describe(problem_),
+                             ran.error().message()),
+                   "run it under compute-sanitizer to find the access; this process can no longer "
+                   "use the GPU");
+    }
+    PTXKIT_TRY_ASSIGN(Verification verification, inspect());
+    if (!queued) verification.failure = "it did not run: " + queued.error().message();
+    if (verification.failure.empty()) return verification;
+    verification.failure =
+        strFormat("{}: {}", exact() ? "on inputs of 1 and -1" : "on random inputs, from a graph",
+                  verification.failure);
+    // It may have damaged the inputs or the guard bands.
+    PTXKIT_TRY(operands_.fill(bench_, pattern_));
+    PTXKIT_TRY(bench_.stream().synchronize());
+    return verification;
+  }
+
+ private:
+  bool exact() const { return pattern_ == Pattern::Signs; }
+
+  Result<void> queueDirectly(const Plan& plan) const {
+    return plan->run(operands_.arguments(0), bench_.stream());
+  }
+
+  /// Timing sees only what a capture sees, so work that escapes the capture must not count here.
+  Result<void> queueFromGraph(const Plan& plan) const {
+    PTXKIT_TRY_ASSIGN(const runtime::Graph graph,
+                      runtime::Graph::capture(bench_.device(), bench_.stream(),
+                                              [&] { return queueDirectly(plan); }));
+    PTXKIT_TRY(bench_.device().synchronize());
+    PTXKIT_TRY(poisonD());
+    PTXKIT_TRY(graph.launch(bench_.stream()));
+    return bench_.stream().synchronize();
+  }
+
+  Result<void> poisonD() const {
+    return bench_.fill.launch(bench_.probes.everywhere(), operands_.view(Operand::D),
+                              Pattern::Poison, 0.0F, std::uint64_t{0});
+  }
+
+  Expectation expectation() const {
+    const Arguments arguments = operands_.arguments(0);
+    const float rounding = roundingOf(problem_.output);
+    return {
+        .sums = static_cast<const Sum*>(sums_.data()),
+        .d = operands_.view(Operand::D),
+        .c = operands_.view(Operand::C),
+        .bias = operands_.view(Operand::Bias),
+        .residual = operands_.view(Operand::Residual),
+        .scaleA = static_cast<const float*>(arguments.scaleA),
+        .scaleB = static_cast<const float*>(arguments.scaleB),
+        .epilogueData = arguments.epilogueData,
+        .alpha = arguments.alpha,
+        .beta = arguments.beta,
+        .activation = static_cast<int>(problem_.activation),
+        .customEpilogue = !problem_.customEpilogue.empty(),
+        .accumulationError =
+            exact() ? 0 : static_cast<float>(accumulationError(problem_.input, problem_.k)),
+        .finalRounding = rounding,
+        .earlyRounding = epilogueName(problem_) == "none" ? 0 : rounding,
+        .smallestStep = problem_.output == DataType::F16 ? 0x1p-24F : 0x1p-120F,
+    };
+  }
+
+  Result<Findings> checkD() const {
+    Findings findings;
+    PTXKIT_TRY(findings_.upload(&findings, sizeof findings));
+    const Expectation expected = expectation();
+    PTXKIT_TRY(checker_.check.launch(bench_.probes.everywhere(), expected, findings_));
+    PTXKIT_TRY(
+        checker_.explain.launch(LaunchConfig(1, 1).stream(bench_.stream()), expected, findings_));
+    PTXKIT_TRY(bench_.stream().synchronize());
+    PTXKIT_TRY(findings_.download(&findings, sizeof findings));
+    return findings;
+  }
+
+  /// Leaves D poisoned for the next plan.
+  Result<Verification> inspect() const {
+    const View d = operands_.view(Operand::D);
+    const measure::Region output = operands_.outputRegion();
+    PTXKIT_TRY_ASSIGN(const Findings findings, checkD());
+    PTXKIT_TRY(poisonD());
+    PTXKIT_TRY_ASSIGN(const measure::Disturbance stray, bench_.probes.findDisturbed(output));
+    PTXKIT_TRY_ASSIGN(const std::uint64_t sum, bench_.probes.checksum(operands_.inputRegion()));
+
+    std::vector<std::string> faults;
+    if (findings.wrong > 0) faults.push_back(describeFindings(findings, d));
+    if (stray.bytes > 0) {
+      faults.push_back(strFormat("it wrote {} bytes outside D, the first at byte {} from D's start",
+                                 stray.bytes,
+                                 output.start + stray.firstOffset - static_cast<char*>(d.data)));
+    }
+    if (sum != inputChecksum_) faults.emplace_back("it wrote to its inputs or next to them");
+    return Verification{join(faults, "; "), findings.worstError};
+  }
+
+  const Bench& bench_;
+  const Checker& checker_;
+  const Problem& problem_;
+  const Operands& operands_;
+  const Buffer& sums_;
+  const Buffer& findings_;
+  Pattern pattern_;
+  std::uint64_t inputChecksum_ = 0;
+};
+
+std::int64_t sumBytes(const Problem& problem) {
+  return problem.batch * problem.m * problem.n * static_cast<std::int64_t>(sizeof(Sum));
+}
+
+}  // namespace
+
+double accumulationError(DataType input, std::int64_t k) {
+  const auto terms = static_cast<double>(k);
+  // Rounding to nearest wanders with the root of k. Tensor cores truncate, which adds up with k.
+  const double summing = (16 + 8 * std::sqrt(terms) + terms / 4) * 0x1p-24;
+  // Tf32 cuts each input to 10 bits. Hopper keeps about 14 bits of a sum of FP8 products until it
+  // is added to the f32 sum.
+  if (input == DataType::Tf32) return summing + 0x1p-8;
+  return isFp8(input) ? summing + 0x1p-7 : summing;
+}
+
+std::int64_t verificationBytes(const Problem& problem) {
+  const std::int64_t likeD = 1 + (problem.addend ? 1 : 0) + (problem.residual ? 1 : 0);
+  return (layoutA(problem).span() + layoutB(problem).span()) * elementBytes(problem.input) +
+         likeD * layoutD(problem).span() * elementBytes(problem.output) + sumBytes(problem);
+}
+
+Result<std::vector<Verification>> verify(const Bench& bench, const Checker& checker,
+                                         const Problem& problem, const Inputs& inputs,
+                                         std::span<const Plan> plans,
+                                         const std::function<void(const Plan&)>& beforeRun) {
+  std::vector<Verification> verifications(plans.size());
+  if (plans.empty()) return verifications;
+  const Device& device = bench.device();
+  PTXKIT_TRY_ASSIGN(const Operands operands, Operands::guarded(device, problem, inputs));
+  PTXKIT_TRY_ASSIGN(const Buffer sums, Buffer::allocate(device, sumBytes(problem)));
+  PTXKIT_TRY_ASSIGN(const Buffer findings, Buffer::allocate(device, sizeof(Findings)));
+  for (const Pattern pattern : {Pattern::Signs, Pattern::Normal}) {
+    Trial trial(bench, checker, problem, operands, sums, findings, pattern);
+    PTXKIT_TRY(trial.prepare());
+    for (std::size_t i = 0; i < plans.size(); ++i) {
+      if (!verifications[i].failure.empty()) continue;
+      if (beforeRun) beforeRun(plans[i]);
+      PTXKIT_TRY_ASSIGN(verifications[i], trial.tryPlan(plans[i]));
+    }
+  }
+  return verifications;
+}
+
+}  // namespace ptxkit::gemm::harness

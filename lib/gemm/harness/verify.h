@@ -1,0 +1,35 @@
+// Decides whether plans compute their problem.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "gemm/harness/operands.h"
+#include "gemm/plan.h"
+
+namespace ptxkit::gemm::harness {
+
+struct Verification {
+  /// Where and how the plan is wrong. Empty if it is right.
+  std::string failure;
+  /// The largest error on random data, as a fraction of what is allowed.
+  double worstError = 0;
+};
+
+/// How far summing k terms in f32 may stray, as a fraction of their norm plus the sum's magnitude.
+double accumulationError(DataType input, std::int64_t k);
+
+/// The GPU memory that verify() takes.
+std::int64_t verificationBytes(const Problem& problem);
+
+/// Runs each plan into poisoned memory between guard bands: once on inputs of 1 and -1, whose sums
+/// are exact, and once from a captured graph on normal random inputs. A wrong plan is a result. An
+/// error means that checking could not go on, as after a kernel's illegal access.
+Result<std::vector<Verification>> verify(const Bench& bench, const Checker& checker,
+                                         const Problem& problem, const Inputs& inputs,
+                                         std::span<const Plan> plans,
+                                         const std::function<void(const Plan&)>& beforeRun = {});
+
+}  // namespace ptxkit::gemm::harness
