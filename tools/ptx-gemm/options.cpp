@@ -13,7 +13,7 @@ constexpr const char* kExamples = R"text(Examples:
   ptx-gemm --shapes bench/gemm/shapes.csv --tune --json run.json --html run.html
   ptx-gemm --shapes bench/gemm/shapes.csv --class decode --dtype fp8
   ptx-gemm --shape 4096x28672x4096 --epilogue swiglu
-  ptx-gemm --kernel examples/gemm-kernels/wmma.cu
+  ptx-gemm --kernel examples/gemm-kernels/tensor_cores.cu
   ptx-gemm --kernel my.ll --grid 'cdiv(n,16),cdiv(m,16)' --block 16,16 --args a,b,d,m,n,k
   ptx-gemm --from-json run.json --html run.html
 
