@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "discovery/component_files.h"
 #include "support/text.h"
@@ -132,8 +133,9 @@ std::vector<Place> Places::withBuildFolders(const ComponentSpec& spec,
   const Version toolkit = search_.result.cuda.version.value_or(detail::SourcedVersion()).number;
   const auto misfit = [&](const std::string& folder) {
     const Version build = *Version::parse(fileNameOf(folder));
-    if (build.partCount() == 1) return 1;
-    return build == Version(toolkit.majorNumber(), toolkit.minorNumber()) ? 0 : 2;
+    const bool exact =
+        build.partCount() > 1 && build == Version(toolkit.majorNumber(), toolkit.minorNumber());
+    return std::tuple(!exact, -build.majorNumber(), build.partCount(), -build.minorNumber());
   };
   std::vector<Place> all;
   for (const Place& place : places) {
@@ -141,7 +143,7 @@ std::vector<Place> Places::withBuildFolders(const ComponentSpec& spec,
     if (builds.empty() && !spec.buildsFolder.empty()) {
       builds = search_.folders.expand(place.folder, spec.buildsFolder + "/#");
     }
-    std::ranges::stable_sort(builds, {}, misfit);
+    std::ranges::sort(builds, {}, misfit);
     for (std::string& build : builds) all.push_back({std::move(build), place.origin, place.owner});
     all.push_back(place);
   }
