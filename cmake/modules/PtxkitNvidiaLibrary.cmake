@@ -1,0 +1,141 @@
+# What FindCUDNN, FindCUTENSOR and FindCuQuantum share.
+
+include_guard(GLOBAL)
+cmake_policy(VERSION 3.25)
+include(FindPackageHandleStandardArgs)
+
+# Sets `result` to the CUDA release in use, such as 12.4 or 12; empty if nothing tells.
+function(_ptxkit_cuda_release result)
+  set(release "${${CMAKE_FIND_PACKAGE_NAME}_CUDA_VERSION}")
+  if(NOT release)
+    set(release "${CMAKE_CUDA_COMPILER_VERSION}")
+  endif()
+  if(NOT release)
+    find_package(CUDAToolkit QUIET)
+    set(release "${CUDAToolkit_VERSION}")
+  endif()
+  string(REGEX MATCH "^[0-9]+(\\.[0-9]+)?" release "${release}")
+  set(${result} "${release}" PARENT_SCOPE)
+endfunction()
+
+# A validator for find_library: refuses a stub, and a build for another `cuda_major`.
+function(_ptxkit_fits_cuda result library)
+  file(REAL_PATH "${library}" real)
+  set(built_for "")
+  if(CMAKE_READELF)
+    execute_process(COMMAND "${CMAKE_READELF}" -d "${real}" OUTPUT_VARIABLE dynamic ERROR_QUIET)
+    if(dynamic MATCHES "\\[lib(cublasLt|cublas|cudart)\\.so\\.([0-9]+)")
+      set(built_for "${CMAKE_MATCH_2}")
+    endif()
+  endif()
+  if(NOT built_for AND real MATCHES "/lib[^/]*/([0-9]+)(\\.[0-9]+)?/[^/]+$")
+    set(built_for "${CMAKE_MATCH_1}")
+  endif()
+  if(real MATCHES "/stubs/[^/]+$")
+    set(${result} FALSE PARENT_SCOPE)
+  elseif(cuda_major AND built_for AND NOT built_for EQUAL cuda_major)
+    set(${result} FALSE PARENT_SCOPE)
+    set_property(GLOBAL PROPERTY _ptxkit_refusal_${CMAKE_FIND_PACKAGE_NAME}
+      "${library} is built for CUDA ${built_for}, not ${cuda_major}. Install the other build.")
+  endif()
+endfunction()
+
+# Sets `result` to the folders in which a package may be unpacked, best first.
+function(_ptxkit_roots result variables wheel)
+  set(roots ${${CMAKE_FIND_PACKAGE_NAME}_ROOT})
+  foreach(variable IN LISTS variables)
+    list(APPEND roots ${${variable}} $ENV{${variable}})
+  endforeach()
+  set(sites ${Python_SITEARCH} ${Python3_SITEARCH})
+  foreach(environment IN ITEMS $ENV{VIRTUAL_ENV} $ENV{CONDA_PREFIX})
+    file(GLOB found "${environment}/lib/python*/site-packages")
+    list(APPEND sites ${found})
+  endforeach()
+  list(TRANSFORM sites APPEND "/${wheel}")
+  set(${result} ${roots} ${sites} $ENV{CONDA_PREFIX} ${CUDAToolkit_ROOT} $ENV{CUDA_HOME}
+      ${CUDAToolkit_LIBRARY_ROOT} PARENT_SCOPE)
+endfunction()
+
+function(_ptxkit_header_version result folder headers macro)
+  set(parts "")
+  foreach(header IN LISTS headers)
+    if(NOT parts AND EXISTS "${folder}/${header}")
+      file(STRINGS "${folder}/${header}" lines REGEX "^#define +${macro}_(VER_)?(MAJOR|MINOR|PATCH)")
+      foreach(part IN ITEMS MAJOR MINOR PATCH)
+        if(lines MATCHES "_${part}[A-Z]* +([0-9]+)")
+          list(APPEND parts "${CMAKE_MATCH_1}")
+        endif()
+      endforeach()
+    endif()
+  endforeach()
+  list(JOIN parts "." version)
+  set(${result} "${version}" PARENT_SCOPE)
+endfunction()
+
+# _ptxkit_find_library(<prefix> <stem> MACRO <prefix of the version macros> VARIABLES <names>
+#                      WHEEL <folder in site-packages> BUILDS <folder of the numbered builds>)
+#
+# Sets <prefix>_LIBRARY, <prefix>_INCLUDE_DIR, <prefix>_VERSION and _ptxkit_refusal.
+function(_ptxkit_find_library prefix stem)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "MACRO;WHEEL;BUILDS" "VARIABLES")
+  _ptxkit_cuda_release(release)
+  string(REGEX MATCH "^[0-9]+" cuda_major "${release}")
+  _ptxkit_roots(roots "${arg_VARIABLES}" "${arg_WHEEL}")
+
+  # Wheels have no unversioned file, and archives keep each build in a numbered folder.
+  set(names "")
+  set(builds ${release} ${cuda_major})
+  foreach(root IN LISTS roots CMAKE_PREFIX_PATH)
+    file(GLOB files RELATIVE "${root}/lib" "${root}/lib/lib${stem}.so.*" "${root}/lib/[0-9]*")
+    list(SORT files COMPARE NATURAL ORDER DESCENDING)
+    foreach(file IN LISTS files)
+      if(file MATCHES "\\.so\\.[0-9]+$")
+        list(APPEND names "${file}")
+      elseif(NOT release AND file MATCHES "^[0-9]")
+        list(APPEND builds "${file}")
+      endif()
+    endforeach()
+  endforeach()
+  set(suffixes "")
+  foreach(build IN LISTS builds)
+    list(APPEND suffixes lib/${build} ${build} ${arg_BUILDS}/${build})
+  endforeach()
+  find_library(${prefix}_LIBRARY NAMES lib${stem}.so ${names} NAMES_PER_DIR HINTS ${roots}
+               PATH_SUFFIXES ${suffixes} lib lib64 VALIDATOR _ptxkit_fits_cuda)
+  get_property(refusal GLOBAL PROPERTY _ptxkit_refusal_${CMAKE_FIND_PACKAGE_NAME})
+  set(_ptxkit_refusal "${refusal}" PARENT_SCOPE)
+  if(NOT ${prefix}_LIBRARY)
+    return()
+  endif()
+
+  # Only beside the library: a header from anywhere else may be of another release.
+  cmake_path(GET ${prefix}_LIBRARY PARENT_PATH folder)
+  set(includes "")
+  foreach(level RANGE 3)
+    cmake_path(GET folder PARENT_PATH folder)
+    list(APPEND includes "${folder}/include")
+  endforeach()
+  find_path(${prefix}_INCLUDE_DIR ${stem}.h PATHS ${includes} NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH
+            PATH_SUFFIXES ${arg_BUILDS}/${cuda_major} ${CMAKE_LIBRARY_ARCHITECTURE})
+  mark_as_advanced(${prefix}_LIBRARY ${prefix}_INCLUDE_DIR)
+  _ptxkit_header_version(version "${${prefix}_INCLUDE_DIR}" "${stem}_version.h;${stem}.h"
+                         ${arg_MACRO})
+  set(${prefix}_VERSION "${version}" PARENT_SCOPE)
+endfunction()
+
+# Makes `target` from what _ptxkit_find_library(<prefix>) found. Further arguments are targets that
+# it links to, if they exist.
+function(_ptxkit_import_library target prefix)
+  if(TARGET ${target})
+    return()
+  endif()
+  add_library(${target} SHARED IMPORTED)
+  set_target_properties(${target} PROPERTIES
+    IMPORTED_LOCATION "${${prefix}_LIBRARY}"
+    INTERFACE_INCLUDE_DIRECTORIES "${${prefix}_INCLUDE_DIR}")
+  foreach(needed IN ITEMS CUDA::toolkit ${ARGN})
+    if(TARGET ${needed})
+      target_link_libraries(${target} INTERFACE ${needed})
+    endif()
+  endforeach()
+endfunction()

@@ -1,0 +1,4 @@
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+add_test(NAME vendor.DeclarationsMatchTheToolkitsHeaders
+  COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/declarations.py"
+          $<TARGET_FILE:ptx-doctor> "${CMAKE_CXX_COMPILER}")
