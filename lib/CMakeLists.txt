@@ -4,6 +4,16 @@ find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(support)
 add_subdirectory(discovery)
+
+add_library(ptxkit_discovery_only STATIC
+  $<TARGET_OBJECTS:ptxkit_support> $<TARGET_OBJECTS:ptxkit_discovery>)
+add_library(ptxkit::discovery ALIAS ptxkit_discovery_only)
+target_link_libraries(ptxkit_discovery_only PRIVATE Threads::Threads)
+target_include_directories(ptxkit_discovery_only
+  INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+target_compile_features(ptxkit_discovery_only INTERFACE cxx_std_17)
+set_target_properties(ptxkit_discovery_only PROPERTIES
+  OUTPUT_NAME ptxkit-discovery EXPORT_NAME discovery LINKER_LANGUAGE CXX)
 if(PTXKIT_DISCOVERY_ONLY)
   return()
 endif()
