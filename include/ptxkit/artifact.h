@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "ptxkit/result.h"
@@ -40,6 +41,8 @@ class PTXKIT_API KernelInfo {
   std::shared_ptr<const detail::KernelData> data_;
 };
 
+enum class ReportFormat : int { Text = 1, Json = 2 };
+
 /// The immutable result of a compile. Copies are cheap and share their contents.
 class PTXKIT_API Artifact {
  public:
@@ -61,6 +64,18 @@ class PTXKIT_API Artifact {
   const std::vector<std::string>& warnings() const;
   /// The choices that the compile made, one sentence each.
   const std::vector<std::string>& notes() const;
+  /// Each stage's name and seconds, in order, from when it was compiled.
+  std::vector<std::pair<std::string, double>> stageTimes() const;
+  /// Whether the call that returned it found it in the cache.
+  bool fromCache() const;
+  /// The kernels, their parameters and resources, and the stage times.
+  std::string report(ReportFormat format = ReportFormat::Text) const;
+
+  /// Everything above, in a form that later releases read, and that needs no toolkit to load.
+  std::string toBytes() const;
+  static Result<Artifact> fromBytes(std::string_view bytes);
+  Result<void> save(const std::string& path) const;
+  static Result<Artifact> load(const std::string& path);
 
   explicit Artifact(std::shared_ptr<const detail::ArtifactData> data) : data_(std::move(data)) {}
   const detail::ArtifactData& data() const { return *data_; }

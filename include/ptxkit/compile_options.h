@@ -27,6 +27,8 @@ class PTXKIT_API CompileOptions {
  public:
   explicit CompileOptions(Target target);
 
+  /// Replaces every target given so far.
+  CompileOptions& target(Target target);
   /// Default: Emit::Cubin, which keeps the PTX too.
   CompileOptions& emit(Emit output);
   /// One more architecture, for Emit::Fatbin. Default: the constructor's alone.
@@ -55,6 +57,9 @@ class PTXKIT_API CompileOptions {
   CompileOptions& nameExpression(std::string expression);
   /// Searched for the headers of CUDA C++ before the toolkit's folders.
   CompileOptions& includeFolder(std::string folder);
+  /// Speeds up CUDA C++ sources that start with the same headers, where NVRTC can (12.8 and newer).
+  /// The first compile is slower. Isolated compiles ignore it. Default: off.
+  CompileOptions& precompiledHeaders(bool on);
   /// Given to NVRTC as it is, after ptxkit's own options.
   CompileOptions& nvrtcOption(std::string option);
 
@@ -72,6 +77,7 @@ class PTXKIT_API CompileOptions {
   CompileOptions& dumpFolder(std::string folder);
 
   const detail::CompileOptionsState& state() const { return *state_; }
+  explicit CompileOptions(detail::CompileOptionsState state);
 
  private:
   detail::Boxed<detail::CompileOptionsState> state_;

@@ -130,8 +130,9 @@ class PTXKIT_API Toolkit {
 
   const detail::ToolkitState& state() const { return *state_; }
 
- private:
   explicit Toolkit(std::shared_ptr<const detail::ToolkitState> state) : state_(std::move(state)) {}
+
+ private:
   std::shared_ptr<const detail::ToolkitState> state_;
 };
 

@@ -4,7 +4,20 @@
 
 namespace ptxkit {
 
-CompileOptions::CompileOptions(Target target) : state_({.targets = {target}}) {}
+CompileOptions::CompileOptions(Target target)
+    : state_(detail::CompileOptionsState{.targets = {target}}) {}
+
+CompileOptions::CompileOptions(detail::CompileOptionsState state) : state_(std::move(state)) {}
+
+CompileOptions& CompileOptions::target(Target target) {
+  state_->targets = {target};
+  return *this;
+}
+
+CompileOptions& CompileOptions::precompiledHeaders(bool on) {
+  state_->precompiledHeaders = on;
+  return *this;
+}
 
 CompileOptions& CompileOptions::emit(Emit output) {
   state_->emit = output;

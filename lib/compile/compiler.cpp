@@ -1,47 +1,130 @@
-#include "ptxkit/compiler.h"
-
+#include "compile/cache_key.h"
+#include "compile/compiler_state.h"
 #include "compile/pipeline.h"
+#include "support/text.h"
 #include "support/try.h"
 
 namespace ptxkit {
 namespace detail {
 
-struct CompilerOptionsState {
-  std::optional<Toolkit> toolkit;
+struct CacheStatisticsState {
+  cache::Counters counters;
+  cache::DiskUsage disk;
+  cache::Settings settings;
 };
 
-struct CompilerState {
-  explicit CompilerState(Toolkit toolkit) : toolchain(std::move(toolkit)) {}
-  compile::Toolchain toolchain;
-};
+namespace {
+
+Artifact toArtifact(ArtifactData data) {
+  return Artifact(std::make_shared<const ArtifactData>(std::move(data)));
+}
+
+Result<ArtifactData> build(CompilerState& state, const Job& job) {
+  if (!state.options.isolated) return compile::runPipeline(state.toolchain, job);
+  return state.workers->compile(state.toolchain.toolkit(), job, state.options.limits);
+}
+
+Result<ArtifactData> asCacheHit(Result<ArtifactData> data) {
+  if (data) data->fromCache = true;
+  return data;
+}
+
+Result<Artifact> compileThroughCache(CompilerState& state, const Job& job, const Digest& key) {
+  const cache::Codec<ArtifactData> codec{.encode = encodeArtifact,
+                                         .decode = [](std::string_view bytes) {
+                                           return asCacheHit(decodeArtifact(bytes, "the entry"));
+                                         }};
+  std::optional<ArtifactData> built;
+  const auto found = state.cache.getOrMake(key, codec, [&]() -> Result<ArtifactData> {
+    PTXKIT_TRY_ASSIGN(built, build(state, job));
+    if (compile::cacheKey(state.toolchain, job).digest == key) return asCacheHit(*built);
+    // Nobody can tell which version of the file was read, so the cache must not have this.
+    return Error(ErrorCode::Io, "a file changed during the compile", "compile again");
+  });
+  if (!found) return built ? Result<Artifact>(toArtifact(*std::move(built))) : found.error();
+  if (!built && found->warnings.empty()) return Artifact(found->value);
+
+  ArtifactData data = built ? *std::move(built) : *found->value;
+  data.warnings.insert(data.warnings.end(), found->warnings.begin(), found->warnings.end());
+  return toArtifact(std::move(data));
+}
+
+Result<Artifact> compileJob(CompilerState& state, const Job& job) {
+  PTXKIT_TRY(job.validate());
+  std::string doubt;
+  if (state.options.cache) {
+    compile::CacheKey key = compile::cacheKey(state.toolchain, job);
+    if (key.doubt.empty()) return compileThroughCache(state, job, key.digest);
+    doubt = std::move(key.doubt);
+  }
+  PTXKIT_TRY_ASSIGN(ArtifactData data, build(state, job));
+  if (!doubt.empty()) data.notes.push_back("not cached, because " + doubt);
+  return toArtifact(std::move(data));
+}
+
+}  // namespace
+
+Result<Artifact> CompilerState::compile(const std::vector<Source>& sources,
+                                        const CompileOptions& jobOptions) {
+  try {
+    return compileJob(*this, {sources, jobOptions.state()});
+  } catch (const std::bad_alloc&) {
+    return Error(ErrorCode::OutOfMemory, "the compile ran out of memory",
+                 "split the source, or allow the process more memory");
+  } catch (const std::exception& failure) {
+    return Error(ErrorCode::CompilerCrashed, strFormat("the compile failed: {}", failure.what()),
+                 "report it, with the folder that CompileJob::save() writes");
+  }
+}
 
 }  // namespace detail
 
-CompilerOptions::CompilerOptions() : state_(detail::CompilerOptionsState{}) {}
-
-CompilerOptions& CompilerOptions::toolkit(Toolkit toolkit) {
-  state_->toolkit = std::move(toolkit);
-  return *this;
-}
-
 Result<Compiler> Compiler::create(const CompilerOptions& options) {
-  const std::optional<Toolkit>& given = options.state().toolkit;
-  PTXKIT_TRY_ASSIGN(Toolkit toolkit, given ? *given : Toolkit::discover());
-  return Compiler(std::make_shared<detail::CompilerState>(std::move(toolkit)));
+  const detail::CompilerOptionsState& chosen = options.state();
+  if (chosen.threads < 0 || chosen.limits.time.count() <= 0 || chosen.limits.memoryBytes == 0) {
+    return Error(ErrorCode::InvalidArgument,
+                 "the thread count is negative, or a limit on time or memory is not positive",
+                 "correct it, or keep the default");
+  }
+  PTXKIT_TRY_ASSIGN(Toolkit toolkit, chosen.toolkit ? *chosen.toolkit : Toolkit::discover());
+  return Compiler(std::make_shared<detail::CompilerState>(chosen, std::move(toolkit)));
 }
 
 Result<Artifact> Compiler::compile(const Source& source, const CompileOptions& options) const {
-  return compile(std::vector{source}, options);
+  return state_->compile({source}, options);
 }
 
 Result<Artifact> Compiler::compile(const std::vector<Source>& sources,
                                    const CompileOptions& options) const {
-  const detail::Job job{sources, options.state()};
-  PTXKIT_TRY(job.validate());
-  PTXKIT_TRY_ASSIGN(detail::ArtifactData data, compile::runPipeline(state_->toolchain, job));
-  return Artifact(std::make_shared<const detail::ArtifactData>(std::move(data)));
+  return state_->compile(sources, options);
+}
+
+Result<Artifact> Compiler::compile(const CompileJob& job) const {
+  return state_->compile(job.sources(), job.options());
 }
 
 const Toolkit& Compiler::toolkit() const { return state_->toolchain.toolkit(); }
+
+Result<void> Compiler::clearCache() const {
+  PTXKIT_TRY(state_->cache.clear());
+  return {};
+}
+
+Result<CacheStatistics> Compiler::cacheStatistics() const {
+  const cache::Cache& cache = state_->cache;
+  PTXKIT_TRY_ASSIGN(const cache::DiskUsage disk, cache.diskUsage());
+  return CacheStatistics(std::make_shared<detail::CacheStatisticsState>(
+      detail::CacheStatisticsState{cache.counters(), disk, cache.settings()}));
+}
+
+std::uint64_t CacheStatistics::memoryHits() const { return state_->counters.memoryHits; }
+std::uint64_t CacheStatistics::diskHits() const { return state_->counters.diskHits; }
+std::uint64_t CacheStatistics::misses() const { return state_->counters.misses; }
+std::uint64_t CacheStatistics::memoryEntries() const { return state_->counters.memoryEntries; }
+std::uint64_t CacheStatistics::memoryBytes() const { return state_->counters.memoryBytes; }
+const std::string& CacheStatistics::folder() const { return state_->settings.folder; }
+std::uint64_t CacheStatistics::diskEntries() const { return state_->disk.entries; }
+std::uint64_t CacheStatistics::diskBytes() const { return state_->disk.bytes; }
+std::uint64_t CacheStatistics::diskLimitBytes() const { return state_->settings.maxDiskBytes; }
 
 }  // namespace ptxkit

@@ -45,6 +45,7 @@ Result<void> validateOptions(const CompileOptionsState& options) {
     return invalid(strFormat("a thread cannot have {} registers", *options.maxRegisters),
                    "give a limit from 1 to 255");
   }
+  if (options.targets.empty()) return invalid("there is no target", "name an architecture");
   if (options.targets.size() > 1 && options.emit != Emit::Fatbin) {
     return invalid("only a fatbin holds several architectures", "emit a fatbin, or name just one");
   }
@@ -58,6 +59,13 @@ Result<void> validateOptions(const CompileOptionsState& options) {
 }
 
 }  // namespace
+
+Source makeSource(Source::Language language, std::string bytes, std::string name) {
+  const auto make = language == Source::Language::LlvmIr ? Source::llvmIr
+                    : language == Source::Language::Cuda ? Source::cuda
+                                                         : Source::ptx;
+  return make(std::move(bytes), std::move(name));
+}
 
 bool Job::has(Source::Language language) const {
   return std::ranges::count(sources, language, &Source::language) > 0;

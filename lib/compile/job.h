@@ -23,6 +23,7 @@ struct CompileOptionsState {
   std::vector<std::string> nameExpressions;
   std::vector<std::string> includeFolders;
   std::vector<std::string> nvrtcOptions;
+  bool precompiledHeaders = false;
 
   std::vector<Source> libraries;
 
@@ -32,6 +33,40 @@ struct CompileOptionsState {
 
   std::string dumpFolder;
 };
+
+/// Calls `visit(name, field)` for each option but `libraries`, which go with the sources. The cache
+/// key, the worker's request and the saved job all come from this list. The bindings stop
+/// compiling when a struct gains a field, so none can be left out.
+void forEachOption(auto& options, auto&& visit) {
+  auto& [targets, emit, level, lineInfo, floats, macros, headers, expressions, folders,
+         nvrtcOptions, precompiled, libraries, assembler, registers, ptxasOptions, dumps] = options;
+  auto& [flush, division, sqrt, contraction, fastMath] = floats;
+  visit("targets", targets);
+  visit("emit", emit);
+  visit("optimization_level", level);
+  visit("line_info", lineInfo);
+  visit("flush_denormals", flush);
+  visit("precise_division", division);
+  visit("precise_sqrt", sqrt);
+  visit("contraction", contraction);
+  visit("fast_math", fastMath);
+  visit("macros", macros);
+  visit("headers", headers);
+  visit("name_expressions", expressions);
+  visit("include_folders", folders);
+  visit("nvrtc_options", nvrtcOptions);
+  visit("precompiled_headers", precompiled);
+  visit("assembler", assembler);
+  visit("max_registers", registers);
+  visit("ptxas_options", ptxasOptions);
+  visit("dump_folder", dumps);
+}
+
+void archiveFields(auto& archive, CompileOptionsState& options) {
+  forEachOption(options, [&](const char* /*name*/, auto& field) { archive(field); });
+}
+
+Source makeSource(Source::Language language, std::string bytes, std::string name);
 
 struct Job {
   std::vector<Source> sources;

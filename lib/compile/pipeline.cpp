@@ -35,8 +35,8 @@ void appendNew(std::vector<std::string>& to, const std::vector<std::string>& mor
 /// The stages for one target.
 class Build {
  public:
-  Build(const Toolkit& toolkit, const Job& job, Route route, StageDumps& dumps)
-      : toolkit_(toolkit), job_(job), route_(std::move(route)), dumps_(dumps) {
+  Build(Toolchain& toolchain, const Job& job, Route route, StageDumps& dumps)
+      : toolchain_(toolchain), job_(job), route_(std::move(route)), dumps_(dumps) {
     result_.target = route_.target;
     result_.notes = route_.notes;
     result_.warnings = route_.warnings;
@@ -87,7 +87,7 @@ class Build {
     for (const Source& library : options().libraries) {
       request.libraries.push_back({library.name(), library.bytes()});
     }
-    const Result<Component> libdevice = toolkit_.libdevice(route_.target);
+    const Result<Component> libdevice = toolchain_.toolkit().libdevice(route_.target);
     request.libdevice = libdevice ? Result<std::string>(libdevice->path()) : libdevice.error();
     if (options().emit == Emit::LlvmText) request.format = codegen::Format::LlvmText;
     if (options().emit == Emit::LlvmBitcode) request.format = codegen::Format::LlvmBitcode;
@@ -124,12 +124,13 @@ class Build {
     const std::string name = "NVRTC " + nvrtc.version.toString();
     PTXKIT_TRY_ASSIGN(const Target target,
                       nearestTarget(route_.target, nvrtcCapabilities(nvrtc).targets, name));
-    PTXKIT_TRY_ASSIGN(CudaOutput output, compileCuda(nvrtc, toolkit_,
-                                                     {.source = source,
-                                                      .options = options(),
-                                                      .target = target,
-                                                      .relocatable = job_.sources.size() > 1,
-                                                      .assemble = route_.nvrtcAssembles}));
+    const CudaRequest request{.source = source,
+                              .options = options(),
+                              .target = target,
+                              .relocatable = job_.sources.size() > 1,
+                              .assemble = route_.nvrtcAssembles,
+                              .pchFolder = toolchain_.pchFolder(job_)};
+    PTXKIT_TRY_ASSIGN(CudaOutput output, compileCuda(nvrtc, toolchain_.toolkit(), request));
     record("nvrtc", start);
     result_.notes.push_back(
         strFormat("{} compiled '{}' for {}", name, source.name(), target.toString()));
@@ -197,7 +198,7 @@ class Build {
     return {};
   }
 
-  const Toolkit& toolkit_;
+  Toolchain& toolchain_;
   const Job& job_;
   Route route_;
   StageDumps& dumps_;
@@ -227,8 +228,7 @@ Result<ArtifactData> runPipeline(Toolchain& toolchain, const Job& job) {
   std::vector<ArtifactData> builds;
   for (const Target target : job.options.targets) {
     PTXKIT_TRY_ASSIGN(Route route, chooseRoute(toolchain, job, target));
-    PTXKIT_TRY_ASSIGN(ArtifactData build,
-                      Build(toolchain.toolkit(), job, std::move(route), dumps).run());
+    PTXKIT_TRY_ASSIGN(ArtifactData build, Build(toolchain, job, std::move(route), dumps).run());
     builds.push_back(std::move(build));
   }
   PTXKIT_TRY(dumps.status());

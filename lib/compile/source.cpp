@@ -4,6 +4,8 @@
 #include <array>
 #include <optional>
 
+#include "compile/job.h"
+#include "support/artifact_data.h"
 #include "support/files.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -38,7 +40,7 @@ std::optional<std::string_view> otherFileKind(std::string_view bytes) {
   static constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kKinds{{
       {"\177ELF", "a cubin or another ELF file"},
       {"\x50\xED\x55\xBA", "a fatbin"},
-      {"PTXKITAR", "a saved artifact"},
+      {detail::kArtifactMagic, "a saved artifact"},
       {"!<arch>\n", "a static library"},
       {"\x1F\x8B", "a gzip archive"},
       {"\x28\xB5\x2F\xFD", "a zstd archive"},
@@ -119,9 +121,7 @@ Result<Source> Source::fromBytes(std::string bytes, std::string name) {
                  strFormat("'{}' does not look like LLVM IR, CUDA C++ or PTX", name),
                  "check that it is the right file, and name it .ll, .bc, .cu or .ptx");
   }
-  if (*language == Language::LlvmIr) return llvmIr(std::move(bytes), std::move(name));
-  if (*language == Language::Cuda) return cuda(std::move(bytes), std::move(name));
-  return ptx(std::move(bytes), std::move(name));
+  return detail::makeSource(*language, std::move(bytes), std::move(name));
 }
 
 Source::Language Source::language() const { return state_->language; }

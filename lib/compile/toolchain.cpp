@@ -19,22 +19,32 @@ Assembler Toolchain::resolve(Assembler choice) const {
 
 Result<const ProbedAssembler*> Toolchain::assembler(Assembler choice) {
   const Assembler kind = resolve(choice);
-  {
-    const std::scoped_lock lock(mutex_);
-    if (const auto known = assemblers_.find(kind); known != assemblers_.end()) {
-      return &known->second;
-    }
+  Learnt& learnt = *learnt_;
+  const std::scoped_lock lock(learnt.mutex);
+  if (const auto known = learnt.assemblers.find(kind); known != learnt.assemblers.end()) {
+    return &known->second;
   }
-  // Probing is slow, and a lock held across it would stay locked in a child forked meanwhile.
   const auto open = kind == Assembler::Ptxas       ? openPtxas
                     : kind == Assembler::NvJitLink ? openNvJitLink
                                                    : openDriver;
   PTXKIT_TRY_ASSIGN(std::unique_ptr<AssemblerBackend> backend, open(toolkit_));
   PTXKIT_TRY_ASSIGN(Capabilities capabilities, backend->probe());
-  const std::scoped_lock lock(mutex_);
-  return &assemblers_
+  return &learnt.assemblers
               .emplace(kind, ProbedAssembler{kind, std::move(backend), std::move(capabilities)})
               .first->second;
+}
+
+Includes Toolchain::includes(const Job& job) {
+  return findIncludes(job, toolkit_.includeFolders(), learnt_->headers);
+}
+
+std::string Toolchain::pchFolder(const Job& job) {
+  if (!job.options.precompiledHeaders) return {};
+  const Includes found = includes(job);
+  if (!found.doubt.empty()) return {};
+  Hasher headers;
+  for (const auto& [name, text] : job.options.headers) headers.add(name).add(text);
+  return learnt_->pchFolders.folderFor(headers.add(found.digest).finish());
 }
 
 }  // namespace ptxkit::compile

@@ -1,4 +1,4 @@
-// A Toolkit's assemblers, each opened and probed when it is first needed.
+// A Toolkit, and what has been learnt about it and about the files that compiles read.
 #pragma once
 
 #include <map>
@@ -6,6 +6,9 @@
 #include <mutex>
 
 #include "compile/assemblers/backend.h"
+#include "compile/cuda/includes.h"
+#include "compile/cuda/pch_folders.h"
+#include "compile/process_local.h"
 
 namespace ptxkit::compile {
 
@@ -25,12 +28,26 @@ class Toolchain {
   const Toolkit& toolkit() const { return toolkit_; }
   /// What `choice` stands for on this machine. Loads and runs nothing.
   Assembler resolve(Assembler choice) const;
+  /// Opened and probed when it is first asked for.
   Result<const ProbedAssembler*> assembler(Assembler choice);
 
+  Includes includes(const Job& job);
+  /// Empty if the job is not to use precompiled headers.
+  std::string pchFolder(const Job& job);
+  /// Of the toolkit's programs and libraries, for cache keys.
+  FileMemo<Digest>& identities() { return learnt_->identities; }
+
  private:
+  struct Learnt {
+    std::mutex mutex;
+    std::map<Assembler, ProbedAssembler> assemblers;
+    FileMemo<Digest> identities;
+    FileMemo<ScannedText> headers;
+    PchFolders pchFolders;
+  };
+
   Toolkit toolkit_;
-  std::mutex mutex_;
-  std::map<Assembler, ProbedAssembler> assemblers_;
+  ProcessLocal<Learnt> learnt_;
 };
 
 }  // namespace ptxkit::compile

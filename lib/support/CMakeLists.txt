@@ -1,5 +1,6 @@
 ptxkit_add_room(support
-  SOURCES artifact.cpp error.cpp files.cpp hash.cpp parallel.cpp subprocess.cpp target.cpp text.cpp
+  SOURCES artifact.cpp artifact_format.cpp artifact_report.cpp
+          error.cpp files.cpp hash.cpp parallel.cpp subprocess.cpp target.cpp text.cpp
           version.cpp
   PUBLIC_HEADERS artifact.h detail error.h export.h result.h target.h version.h)
 

@@ -27,6 +27,15 @@ const std::vector<std::string>& Artifact::notes() const { return data_->notes; }
 const std::string& Artifact::log() const { return data_->log; }
 const std::vector<std::string>& Artifact::warnings() const { return data_->warnings; }
 
+bool Artifact::fromCache() const { return data_->fromCache; }
+
+std::vector<std::pair<std::string, double>> Artifact::stageTimes() const {
+  std::vector<std::pair<std::string, double>> times;
+  times.reserve(data_->stageTimes.size());
+  for (const auto& [stage, seconds] : data_->stageTimes) times.emplace_back(stage, seconds);
+  return times;
+}
+
 std::vector<KernelInfo> Artifact::kernels() const {
   std::vector<KernelInfo> kernels;
   kernels.reserve(data_->kernels.size());

@@ -52,6 +52,14 @@ struct ArtifactData {
   std::vector<std::string> warnings;
   std::vector<std::string> notes;
   std::string log;
+  /// Not stored.
+  bool fromCache = false;
 };
+
+inline constexpr std::string_view kArtifactMagic = "PTXKITAR";
+
+std::string encodeArtifact(const ArtifactData& data);
+/// Messages call the bytes `name`.
+Result<ArtifactData> decodeArtifact(std::string_view bytes, std::string_view name);
 
 }  // namespace ptxkit::detail

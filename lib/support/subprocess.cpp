@@ -29,31 +29,18 @@ std::vector<char*> nullTerminated(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-Result<pid_t> spawn(const Command& command, const std::array<int, 3>& standardFiles) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (int number = 0; number < 3; ++number) {
-    posix_spawn_file_actions_adddup2(&actions, standardFiles[number], number);
-  }
-  const std::vector<char*> arguments = nullTerminated(command.arguments);
-  const std::vector<char*> variables =
-      command.environment ? nullTerminated(*command.environment) : std::vector<char*>();
-  pid_t child = 0;
-  const int failure = posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(),
-                                  command.environment ? variables.data() : environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (failure != 0) return fileError("run", command.arguments[0], failure);
-  return child;
-}
-
 /// Reads both pipes to their ends; false if the deadline came first.
-bool drain(std::array<pollfd, 2> pipes, const std::array<std::string*, 2>& texts,
+bool drain(pid_t child, std::array<pollfd, 2> pipes, const std::array<std::string*, 2>& texts,
            Clock::time_point deadline) {
   while (pipes[0].fd >= 0 || pipes[1].fd >= 0) {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count();
     if (left <= 0) return false;
-    if (poll(pipes.data(), pipes.size(), static_cast<int>(std::min<long>(left, 60'000))) <= 0)
+    // A process that the host forks just as the pipes are made keeps them open, so silence from a
+    // child that has ended counts as the end too.
+    if (poll(pipes.data(), pipes.size(), static_cast<int>(std::min<long>(left, 100))) <= 0) {
+      if (hasEnded(child) && poll(pipes.data(), pipes.size(), 0) == 0) return true;
       continue;
+    }
     for (std::size_t index = 0; index < pipes.size(); ++index) {
       if (pipes[index].revents == 0) continue;
       std::array<char, 16384> chunk;
@@ -69,6 +56,31 @@ bool drain(std::array<pollfd, 2> pipes, const std::array<std::string*, 2>& texts
 }
 
 }  // namespace
+
+bool hasEnded(pid_t child) {
+  siginfo_t status{};
+  return waitid(P_PID, child, &status, WEXITED | WNOHANG | WNOWAIT) != 0 || status.si_pid != 0;
+}
+
+Result<pid_t> startProcess(const Command& command, const std::array<int, 3>& standardFiles) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  // In a host that has closed its own standard files, these could overwrite one another.
+  std::array<FileDescriptor, 3> copies;
+  for (int number = 0; number < 3; ++number) {
+    copies[number] = FileDescriptor(fcntl(standardFiles[number], F_DUPFD_CLOEXEC, 3));
+    posix_spawn_file_actions_adddup2(&actions, copies[number].get(), number);
+  }
+  const std::vector<char*> arguments = nullTerminated(command.arguments);
+  const std::vector<char*> variables =
+      command.environment ? nullTerminated(*command.environment) : std::vector<char*>();
+  pid_t child = 0;
+  const int failure = posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(),
+                                  command.environment ? variables.data() : environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (failure != 0) return fileError("run", command.arguments[0], failure);
+  return child;
+}
 
 Result<CommandOutcome> runCommand(const Command& command) {
   const std::string& program = command.arguments.at(0);
@@ -87,12 +99,13 @@ Result<CommandOutcome> runCommand(const Command& command) {
     writeEnds[index] = FileDescriptor(ends[1]);
   }
   PTXKIT_TRY_ASSIGN(const pid_t child,
-                    spawn(command, {input.get(), writeEnds[0].get(), writeEnds[1].get()}));
+                    startProcess(command, {input.get(), writeEnds[0].get(), writeEnds[1].get()}));
   for (FileDescriptor& end : writeEnds) end.close();
 
   CommandOutcome outcome;
-  const bool finished = drain({{{readEnds[0].get(), POLLIN, 0}, {readEnds[1].get(), POLLIN, 0}}},
-                              {&outcome.output, &outcome.errors}, Clock::now() + command.timeout);
+  const bool finished =
+      drain(child, {{{readEnds[0].get(), POLLIN, 0}, {readEnds[1].get(), POLLIN, 0}}},
+            {&outcome.output, &outcome.errors}, Clock::now() + command.timeout);
   if (!finished) kill(child, SIGKILL);
   int status = 0;
   const bool reaped = TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <array>
 #include <chrono>
 #include <optional>
 #include <string>
@@ -30,5 +33,10 @@ struct CommandOutcome {
 
 /// Fails only if the program cannot start (Io or NotFound) or runs out of time (LimitExceeded).
 Result<CommandOutcome> runCommand(const Command& command);
+
+/// Starts a program with these as its stdin, stdout and stderr. `input` and `timeout` are not used.
+Result<pid_t> startProcess(const Command& command, const std::array<int, 3>& standardFiles);
+/// Leaves the status to be collected. True also if the host has taken it.
+bool hasEnded(pid_t child);
 
 }  // namespace ptxkit

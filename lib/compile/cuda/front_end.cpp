@@ -37,6 +37,9 @@ std::vector<std::string> argumentsFor(Version release, const Toolkit& toolkit,
   if (release >= Version(11, 5)) arguments.emplace_back("--device-int128");
   // NVRTC's own cache goes through the driver, and so would initialise it.
   if (release >= Version(12, 9)) arguments.emplace_back("--no-cache");
+  if (release >= Version(12, 8) && !request.pchFolder.empty()) {
+    arguments.insert(arguments.end(), {"--pch", "--pch-dir=" + request.pchFolder});
+  }
   if (request.relocatable) arguments.emplace_back("--relocatable-device-code=true");
   if (options.lineInfo == true) arguments.emplace_back("--generate-line-info");
   addFloatOptions(options.floats, arguments);

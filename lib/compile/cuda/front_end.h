@@ -19,6 +19,8 @@ struct CudaRequest {
   bool relocatable = false;
   /// Has NVRTC's own assembler make a cubin too.
   bool assemble = false;
+  /// Where to keep precompiled headers; empty for none.
+  std::string pchFolder;
 };
 
 struct CudaOutput {

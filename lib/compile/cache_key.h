@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "compile/job.h"
+#include "compile/toolchain.h"
+#include "support/hash.h"
+
+namespace ptxkit::compile {
+
+struct CacheKey {
+  Digest digest;
+  /// Why the job must not be cached; empty if it may be.
+  std::string doubt;
+};
+
+/// Covers everything that the job's output depends on. It loads and runs nothing.
+CacheKey cacheKey(Toolchain& toolchain, const Job& job);
+
+}  // namespace ptxkit::compile

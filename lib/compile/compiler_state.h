@@ -1,0 +1,39 @@
+// What a Compiler and its copies share.
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+#include "cache/cache.h"
+#include "compile/process_local.h"
+#include "compile/thread_pool.h"
+#include "compile/toolchain.h"
+#include "compile/worker/pool.h"
+#include "ptxkit/compiler.h"
+
+namespace ptxkit::detail {
+
+struct CompilerOptionsState {
+  std::optional<Toolkit> toolkit;
+  bool cache = true;
+  cache::Settings cacheSettings;
+  int threads = 0;
+  bool isolated = false;
+  compile::WorkerLimits limits;
+};
+
+struct CompilerState {
+  CompilerState(CompilerOptionsState chosen, Toolkit toolkit)
+      : options(std::move(chosen)), toolchain(std::move(toolkit)), cache(options.cacheSettings) {}
+
+  /// Lets no exception out.
+  Result<Artifact> compile(const std::vector<Source>& sources, const CompileOptions& jobOptions);
+
+  const CompilerOptionsState options;
+  compile::Toolchain toolchain;
+  cache::Cache cache;
+  compile::ProcessLocal<compile::WorkerPool> workers;
+  compile::ProcessLocal<compile::ThreadPool> threads;
+};
+
+}  // namespace ptxkit::detail

@@ -1,0 +1,58 @@
+#include "compile/own_binary.h"
+
+#include <link.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <span>
+
+#include "support/files.h"
+#include "support/text.h"
+
+/// The linker puts this at the file's own ELF header.
+extern "C" const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
+
+namespace ptxkit::compile {
+namespace {
+
+const char* base() { return reinterpret_cast<const char*>(&__ehdr_start); }
+
+std::string findBuildId() {
+  const std::span segments(reinterpret_cast<const ElfW(Phdr)*>(base() + __ehdr_start.e_phoff),
+                           __ehdr_start.e_phnum);
+  for (const auto& segment : segments) {
+    if (segment.p_type != PT_NOTE) continue;
+    const auto padded = [](std::size_t size) { return (size + 3) / 4 * 4; };
+    // The code is position-independent, so addresses count from the header.
+    const char* at = base() + segment.p_vaddr;
+    for (const char* end = at + segment.p_memsz; at + sizeof(ElfW(Nhdr)) <= end;) {
+      const auto* note = reinterpret_cast<const ElfW(Nhdr)*>(at);
+      const char* contents = at + sizeof *note + padded(note->n_namesz);
+      if (note->n_type == NT_GNU_BUILD_ID) return {contents, note->n_descsz};
+      at = contents + padded(note->n_descsz);
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string ownPath() {
+  // Not dladdr(), whose path may be relative to a working folder that the host has since left.
+  const std::string maps = readFile("/proc/self/maps").value_or("");
+  for (const std::string_view line : split(maps, '\n')) {
+    const std::size_t path = line.find('/');
+    if (path != std::string_view::npos &&
+        std::strtoull(line.data(), nullptr, 16) == reinterpret_cast<std::uintptr_t>(base())) {
+      return std::string(line.substr(path));
+    }
+  }
+  return {};
+}
+
+const std::string& ownBuildId() {
+  static const std::string& id = *new std::string(findBuildId());
+  return id;
+}
+
+}  // namespace ptxkit::compile

@@ -1,0 +1,14 @@
+// The ELF file that this code runs from: libptxkit.so, wherever it has been installed or moved.
+#pragma once
+
+#include <string>
+
+namespace ptxkit::compile {
+
+/// Absolute, with links resolved. Empty if it cannot be told.
+std::string ownPath();
+
+/// The linker's hash of the file, and so of ptxkit and its LLVM. Empty if it has none.
+const std::string& ownBuildId();
+
+}  // namespace ptxkit::compile

@@ -1,0 +1,131 @@
+#include "compile/worker/process.h"
+
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+
+#include "compile/own_binary.h"
+#include "compile/worker/protocol.h"
+#include "support/hash.h"
+#include "support/subprocess.h"
+#include "support/text.h"
+#include "support/try.h"
+
+namespace ptxkit::compile {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+Result<std::string> findLauncher(const std::filesystem::path& library) {
+  const std::filesystem::path folder = library.parent_path();
+  for (const char* place : {".", "ptxkit", "../libexec/ptxkit", "../../libexec/ptxkit", "../bin"}) {
+    const std::string path = (folder / place / "ptxkit-worker").lexically_normal();
+    if (access(path.c_str(), F_OK) == 0) return path;
+  }
+  return Error(ErrorCode::ComponentMissing,
+               strFormat("there is no ptxkit-worker beside '{}'", library.native()),
+               "keep that program in the library's folder, or compile without isolation");
+}
+
+}  // namespace
+
+Result<std::unique_ptr<WorkerProcess>> WorkerProcess::start(const WorkerLimits& limits) {
+  const std::string library = ownPath();
+  PTXKIT_TRY_ASSIGN(const std::string launcher, findLauncher(library));
+
+  std::array<int, 2> ends{-1, -1};
+  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+  FileDescriptor ours(ends[0]);
+  const FileDescriptor theirs(ends[1]);
+  FileDescriptor log(ours ? memfd_create("worker-log", MFD_CLOEXEC) : -1);
+  if (!log) return fileError("run", launcher, errno);
+
+  const Command command{.arguments = {launcher, library, hashBytes(ownBuildId()).toHex(),
+                                      std::to_string(limits.memoryBytes)}};
+  PTXKIT_TRY_ASSIGN(const pid_t process,
+                    startProcess(command, {theirs.get(), log.get(), log.get()}));
+  return std::make_unique<WorkerProcess>(process, std::move(ours), std::move(log), limits);
+}
+
+WorkerProcess::WorkerProcess(pid_t process, FileDescriptor socket, FileDescriptor log,
+                             WorkerLimits limits)
+    : process_(process), socket_(std::move(socket)), log_(std::move(log)), limits_(limits) {}
+
+std::uint64_t WorkerProcess::residentBytes() const {
+  const std::string pages = readFile(strFormat("/proc/{}/statm", process_)).value_or("");
+  const std::vector<std::string_view> fields = split(pages, ' ');
+  return fields.size() < 2 ? 0 : parseInteger(fields[1]).value_or(0) * sysconf(_SC_PAGESIZE);
+}
+
+bool WorkerProcess::reusable() const {
+  return !hasEnded(process_) && residentBytes() <= limits_.memoryBytes / 2;
+}
+
+std::optional<int> WorkerProcess::stop() {
+  const pid_t process = std::exchange(process_, 0);
+  siginfo_t ignored{};
+  // Once the host has reaped it, its number may belong to another process.
+  if (process == 0 || waitid(P_PID, process, &ignored, WEXITED | WNOHANG | WNOWAIT) != 0) return {};
+  // Its group holds the assembler that it may be running, but it may not have made one yet.
+  kill(-process, SIGKILL);
+  kill(process, SIGKILL);
+  int status = 0;
+  if (TEMP_FAILURE_RETRY(waitpid(process, &status, 0)) != process) return {};
+  return status;
+}
+
+Error WorkerProcess::crashed() {
+  const std::optional<int> status = stop();
+  lseek(log_.get(), 0, SEEK_SET);
+  std::string how;
+  if (status && WIFSIGNALED(*status)) {
+    how = strFormat(" by signal {} ({})", WTERMSIG(*status), strsignal(WTERMSIG(*status)));
+  } else if (status) {
+    how = strFormat(" with status {}", WEXITSTATUS(*status));
+  }
+  return {ErrorCode::CompilerCrashed, strFormat("the compiler crashed: its worker ended{}", how),
+          "check that the input is not damaged; to report it, save the compile as a folder",
+          readAll(log_.get(), "the worker's log").value_or("")};
+}
+
+Result<std::string> WorkerProcess::exchange(const std::string& request) {
+  const Clock::time_point start = Clock::now();
+  std::optional<Error> exceeded;
+  const SocketWait wait = [&](short event) {
+    constexpr int kCheckMilliseconds = 10;
+    pollfd socket{socket_.get(), event, 0};
+    if (poll(&socket, 1, kCheckMilliseconds) > 0) return true;
+    if (std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start) >
+        limits_.time) {
+      exceeded =
+          Error(ErrorCode::LimitExceeded,
+                strFormat("the compile passed its time limit of {} ms", limits_.time.count()),
+                "raise the limit, lower the optimisation level, or split the source");
+    } else if (residentBytes() > limits_.memoryBytes) {
+      exceeded = Error(
+          ErrorCode::LimitExceeded,
+          strFormat("the compile passed its memory limit of {} MiB", limits_.memoryBytes >> 20),
+          "raise the limit, or split the source");
+    }
+    // A process that the host forked may hold the worker's end open, so the socket cannot tell.
+    return !exceeded && !hasEnded(process_);
+  };
+  if (sendMessage(socket_.get(), request, wait)) {
+    if (std::optional<std::string> reply = receiveMessage(socket_.get(), wait)) {
+      return *std::move(reply);
+    }
+  }
+  if (!exceeded) return crashed();
+  stop();
+  return *exceeded;
+}
+
+}  // namespace ptxkit::compile

@@ -1,0 +1,47 @@
+// The host's end of one worker process.
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "support/files.h"
+
+namespace ptxkit::compile {
+
+struct WorkerLimits {
+  std::chrono::milliseconds time = std::chrono::minutes(5);
+  std::uint64_t memoryBytes = std::uint64_t{8} << 30;
+};
+
+class WorkerProcess {
+ public:
+  static Result<std::unique_ptr<WorkerProcess>> start(const WorkerLimits& limits);
+
+  WorkerProcess(pid_t process, FileDescriptor socket, FileDescriptor log, WorkerLimits limits);
+  WorkerProcess(const WorkerProcess&) = delete;
+  WorkerProcess& operator=(const WorkerProcess&) = delete;
+  ~WorkerProcess() { stop(); }
+
+  /// Sends a request and gives the reply. After an error the process is gone.
+  Result<std::string> exchange(const std::string& request);
+  /// False if it has ended, or has grown so much that a compile would be left little room.
+  bool reusable() const;
+
+ private:
+  std::uint64_t residentBytes() const;
+  /// Gives its wait status, unless the host reaps its own children.
+  std::optional<int> stop();
+  Error crashed();
+
+  pid_t process_;
+  FileDescriptor socket_;
+  FileDescriptor log_;
+  WorkerLimits limits_;
+};
+
+}  // namespace ptxkit::compile

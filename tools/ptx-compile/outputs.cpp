@@ -1,0 +1,118 @@
+#include "ptx-compile/outputs.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <map>
+
+#include "support/text.h"
+#include "support/try.h"
+
+namespace ptxkit::tool {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr OutputKind kPtx{"ptx", ".ptx", Emit::Ptx, false};
+constexpr OutputKind kFatbin{"fatbin", ".fatbin", Emit::Fatbin, true};
+constexpr OutputKind kArtifact{"artifact", ".ptxkit", Emit::Cubin, true};
+constexpr std::array kKinds{kPtx,
+                            kFatbin,
+                            kArtifact,
+                            OutputKind{"cubin", ".cubin", Emit::Cubin, true},
+                            OutputKind{"llvm", ".ll", Emit::LlvmText, false},
+                            OutputKind{"bc", ".bc", Emit::LlvmBitcode, true}};
+
+Error wrongCall(std::string message, std::string remedy) {
+  return {ErrorCode::InvalidArgument, std::move(message), std::move(remedy)};
+}
+
+Result<std::vector<Item>> oneItemEach(const Arguments& arguments, const OutputKind& kind) {
+  std::vector<Item> items;
+  std::map<std::string, std::string> writers;
+  for (const std::string& input : arguments.inputs) {
+    const fs::path whole =
+        fs::path(input).has_filename() ? fs::path(input) : fs::path(input).parent_path();
+    const std::string stem = input == "-" ? "stdin" : whole.stem();
+    const std::string output =
+        fs::path(arguments.outputFolder) / (stem + std::string(kind.extension));
+    if (const auto [other, isNew] = writers.emplace(output, input); !isNew) {
+      return wrongCall(
+          strFormat("'{}' and '{}' would both be written to '{}'", other->second, input, output),
+          "rename one, or compile them into different folders");
+    }
+    items.push_back({{input}, output});
+  }
+  return items;
+}
+
+Result<void> checkOutput(const Item& item, const Arguments& arguments, const OutputKind& kind) {
+  if (item.output == "-" && kind.binary && isatty(STDOUT_FILENO) != 0) {
+    return wrongCall(strFormat("the {} would be written to the terminal", kind.name),
+                     "name a file with -o");
+  }
+  std::error_code missing;
+  if (!fs::is_regular_file(item.output, missing)) return {};
+  for (const auto* inputs : {&arguments.inputs, &arguments.libraries}) {
+    for (const std::string& input : *inputs) {
+      if (fs::equivalent(input, item.output, missing)) {
+        return wrongCall(strFormat("the output would overwrite the input '{}'", input),
+                         "choose another name for the output");
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+std::optional<OutputKind> requestedKind(const Arguments& arguments) {
+  const std::string extension = toLower(fs::path(arguments.output).extension().native());
+  const auto* kind = arguments.emit.empty()
+                         ? std::ranges::find(kKinds, extension, &OutputKind::extension)
+                         : std::ranges::find(kKinds, arguments.emit, &OutputKind::name);
+  if (kind == kKinds.end()) return std::nullopt;
+  OutputKind chosen = *kind;
+  if (chosen.name == kArtifact.name && arguments.architectures.size() > 1)
+    chosen.emit = Emit::Fatbin;
+  return chosen;
+}
+
+OutputKind outputKind(const Arguments& arguments) {
+  return requestedKind(arguments).value_or(arguments.architectures.size() > 1 ? kFatbin : kPtx);
+}
+
+Result<std::vector<Item>> planItems(const Arguments& arguments) {
+  if (arguments.inputs.empty()) return std::vector<Item>();
+  const OutputKind kind = outputKind(arguments);
+  if (arguments.architectures.size() > 1 && kind.emit != Emit::Fatbin) {
+    return wrongCall("only a fatbin holds several architectures",
+                     "use --emit fatbin, or give one --arch");
+  }
+  if (std::ranges::count(arguments.inputs, "-") > 1) {
+    return wrongCall("stdin can be read only once", "give - once");
+  }
+  const bool toStdout = arguments.output.empty() && arguments.report.empty();
+  std::vector<Item> items{{arguments.inputs, toStdout ? "-" : arguments.output}};
+  if (!arguments.outputFolder.empty()) {
+    PTXKIT_TRY_ASSIGN(items, oneItemEach(arguments, kind));
+  }
+  for (const Item& item : items) PTXKIT_TRY(checkOutput(item, arguments, kind));
+  return items;
+}
+
+Result<std::string> outputBytes(const Artifact& artifact, const OutputKind& kind) {
+  if (kind.name == kArtifact.name) return artifact.toBytes();
+  const std::string& bytes = kind.emit == Emit::Ptx      ? artifact.ptx()
+                             : kind.emit == Emit::Cubin  ? artifact.cubin()
+                             : kind.emit == Emit::Fatbin ? artifact.fatbin()
+                                                         : artifact.llvm();
+  if (!bytes.empty()) return bytes;
+  return Error(ErrorCode::Unsupported, strFormat("there is no {} to write", kind.name),
+               "emit PTX or a fatbin, which the driver assembles, or use a CUDA toolkit whose "
+               "ptxas knows this GPU");
+}
+
+}  // namespace ptxkit::tool
