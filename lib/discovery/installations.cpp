@@ -131,7 +131,9 @@ class Finder {
       const std::string site = parentOf(contains(nesting.roots, "/") ? parentOf(folder) : folder);
       const std::vector<std::string> roots = search_.folders.expand(site, nesting.roots);
       if (std::ranges::find(roots, folder) == roots.end()) continue;
-      if (add(folder, nesting.layout, origin)) return true;
+      if (!add(folder, nesting.layout, origin)) continue;
+      found_.sitePackages.push_back({site, origin, list_ == &found_.named});
+      return true;
     }
     if (add(folder, kPrefixLayout, origin) || addSdk(folder, origin)) return true;
     for (const std::string& site : {folder, parentOf(folder)}) {
@@ -174,13 +176,20 @@ class Finder {
     for (const std::string& folder : search_.options.sitePackages) {
       addSitePackages(absolutePath(folder), "the host's site-packages");
     }
-    if (const std::string prefix = variable("VIRTUAL_ENV"); !prefix.empty()) {
-      addEnvironment(absolutePath(prefix), "VIRTUAL_ENV");
+    if (const auto prefix = activePrefix("VIRTUAL_ENV")) addEnvironment(*prefix, "VIRTUAL_ENV");
+    if (const auto prefix = activePrefix("CONDA_PREFIX")) {
+      add(*prefix, kPrefixLayout, "CONDA_PREFIX");
+      addEnvironment(*prefix, "CONDA_PREFIX");
     }
-    if (const std::string prefix = variable("CONDA_PREFIX"); !prefix.empty()) {
-      add(absolutePath(prefix), kPrefixLayout, "CONDA_PREFIX");
-      addEnvironment(absolutePath(prefix), "CONDA_PREFIX");
-    }
+  }
+
+  /// An environment without CUDA is common, and no cause for a warning. One that is gone is.
+  std::optional<std::string> activePrefix(const std::string& name) {
+    const std::string value = variable(name);
+    if (value.empty()) return std::nullopt;
+    if (folderId(value)) return absolutePath(value);
+    search_.warnOfStaleVariable(name, {});
+    return std::nullopt;
   }
 
   void addUserSite() {
@@ -199,7 +208,8 @@ class Finder {
         const std::string root = parentOf(folder);
         const std::string linkedRoot = parentOf(parentOf(realPath(program)));
         addSdk(root, "PATH");
-        addHome(root, "PATH");
+        // Where /bin is a link to /usr/bin, the toolkit is /usr.
+        if (root != search_.sysroot()) addHome(root, "PATH");
         if (folderId(linkedRoot) != folderId(root)) addHome(linkedRoot, "PATH");
         break;
       }
