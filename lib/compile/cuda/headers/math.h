@@ -2,14 +2,14 @@
 #pragma once
 
 #ifndef INFINITY
-#define INFINITY __builtin_huge_valf()
+#define INFINITY __INFINITY__
 #endif
 #ifndef NAN
-#define NAN __builtin_nanf("")
+#define NAN __NAN__
 #endif
 #ifndef HUGE_VAL
-#define HUGE_VAL __builtin_huge_val()
-#define HUGE_VALF __builtin_huge_valf()
+#define HUGE_VAL ((double)__INFINITY__)
+#define HUGE_VALF __INFINITY__
 #endif
 
 #ifndef M_PI

@@ -4,9 +4,9 @@
 #ifndef NULL
 #define NULL nullptr
 #endif
-#ifndef offsetof
+// The one in <cuda/std/cstddef> is not a constant expression.
+#undef offsetof
 #define offsetof(type, member) ((size_t)__INTADDR__(&((type*)0)->member))
-#endif
 
 namespace std {
 using ::ptrdiff_t;

@@ -1,0 +1,12 @@
+add_library(mock-nvrtc MODULE mock_nvrtc.c)
+target_compile_options(mock-nvrtc PRIVATE -Wno-unused-parameter)
+add_library(telltale-driver MODULE telltale_driver.c)
+set_target_properties(telltale-driver PROPERTIES
+  OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/telltale")
+
+ptxkit_add_test(compile SOURCES compiler_test.cpp gpu_test.cpp host_test.cpp tool_test.cpp
+                USES ptxkit NEEDS mock-nvrtc ptx-compile telltale-driver)
+
+add_executable(mutate-compile mutate.cpp)
+target_link_libraries(mutate-compile PRIVATE ptxkit ptxkit_support)
+add_test(NAME compile.mutations COMMAND mutate-compile 100 1 "${CMAKE_CURRENT_SOURCE_DIR}/samples")
