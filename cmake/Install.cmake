@@ -27,10 +27,8 @@ else()
           RUNTIME COMPONENT Runtime
           LIBRARY COMPONENT Runtime NAMELINK_COMPONENT Development
           INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
-  if(TARGET ptxkit-worker)
-    install(TARGETS ptxkit-worker
-            RUNTIME DESTINATION "${CMAKE_INSTALL_LIBDIR}/ptxkit" COMPONENT Runtime)
-  endif()
+  install(TARGETS ptxkit-worker
+          RUNTIME DESTINATION "${CMAKE_INSTALL_LIBDIR}/ptxkit" COMPONENT Runtime)
   install(FILES "${package}/PtxkitEmbed.cmake" DESTINATION "${PTXKIT_INSTALL_CMAKEDIR}"
           COMPONENT Development)
 endif()

@@ -1,6 +1,7 @@
 #include "discovery/chooser.h"
 
 #include <algorithm>
+#include <set>
 
 #include "discovery/component_files.h"
 #include "discovery/fit.h"
@@ -167,7 +168,9 @@ Result<ComponentState> Chooser::search(const std::vector<std::string>& loaded,
   for (const Place& place : places) {
     const std::vector<std::string> files = filesOf(spec_, place.folder, search_.folders);
     if (files.empty()) search_.note(spec_.name, place.folder, "does not hold it");
+    std::set<std::string> tried;
     for (const std::string& path : files) {
+      if (files.size() > 1 && !tried.insert(realPath(path)).second) continue;
       if (std::optional<Candidate> fit = consider(path, place, false))
         return accept(*std::move(fit));
     }

@@ -74,8 +74,8 @@ std::vector<std::string> librariesNamed(std::string_view stem, const std::string
       found.emplace_back(name->version.value_or(Version()), fileName);
   }
   std::ranges::sort(found, [](const auto& a, const auto& b) {
-    return std::tuple(b.first.majorNumber(), a.first.partCount(), b.first, a.second) <
-           std::tuple(a.first.majorNumber(), b.first.partCount(), a.first, b.second);
+    return std::tuple(a.first == Version(), a.first.partCount(), b.first, a.second) <
+           std::tuple(b.first == Version(), b.first.partCount(), a.first, b.second);
   });
   std::vector<std::string> paths;
   paths.reserve(found.size());

@@ -16,7 +16,8 @@ namespace ptxkit::discovery {
 std::vector<std::string> filesOf(const ComponentSpec& spec, const std::string& folder,
                                  Folders& folders);
 
-/// The newest major first, and within one the SONAME before longer names.
+/// SONAMEs, the newest first, then longer names, which an upgrade may have left behind, then
+/// libX.so.
 std::vector<std::string> librariesNamed(std::string_view stem, const std::string& folder,
                                         Folders& folders);
 

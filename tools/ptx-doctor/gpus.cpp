@@ -101,7 +101,8 @@ void examineDriver(Report& report, const Request& request) {
 
 /// No table says what a toolkit supports, so this compiles an empty kernel.
 void checkTarget(Report& report, Target target, const std::string& subject) {
-  const Result<Compiler> compiler = Compiler::create(CompilerOptions().toolkit(report.toolkit));
+  const Result<Compiler> compiler =
+      Compiler::create(CompilerOptions().toolkit(report.toolkit).cache(false));
   if (!compiler) return report.warn(compiler.error());
   const Result<Artifact> artifact = compiler->compile(
       Source::llvmIr("define ptx_kernel void @empty() { ret void }"), CompileOptions(target));
