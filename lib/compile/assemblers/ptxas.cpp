@@ -47,7 +47,8 @@ class Ptxas final : public AssemblerBackend {
       command.arguments.push_back(std::move(argument));
     }
     PTXKIT_TRY_ASSIGN(CommandOutcome outcome, runCommand(command));
-    if (outcome.signal != 0) {
+    // ptxas 12.0 crashes on its way out after a fatal error, which is a refusal all the same.
+    if (outcome.signal != 0 && !contains(outcome.errors, "; fatal")) {
       return Error(ErrorCode::CompilerCrashed,
                    strFormat("{} was ended by signal {}", name(), outcome.signal),
                    "try a lower optimisation level or another toolkit", outcome.errors);
