@@ -21,6 +21,10 @@ def has_prefix(version: str | None, prefix: str) -> bool:
     return f"{version}.".startswith(f"{prefix}.")
 
 
+def release_of(version: str) -> str:
+    return ".".join(version.split(".")[:2])
+
+
 def run_tool(name: str, *arguments: str | Path, env: dict[str, str]) -> str:
     """Runs a tool without the loader's cache, where another toolkit would hide a loading fault."""
     loader = re.search(r"interpreter: (.*)]", run("readelf", "--program-headers", BIN / name))
@@ -59,7 +63,7 @@ class Trial:
         for name, part in self.parts.items():
             if "loaded" not in part:
                 continue
-            if part["loaded"] and has_prefix(part["version"], part["loaded_version"]):
+            if part["loaded"] and has_prefix(part["loaded_version"], release_of(part["version"])):
                 cells.append(f"{name} {part['loaded_version']}")
             elif name in self.release.needs_driver and re.search(
                 "needs the driver|libnvidia-ml", str(part["error"])
