@@ -45,6 +45,8 @@ class PTXKIT_API GemmComparison {
   GemmComparison& samples(int count);
   /// From 50 on, the GPU's clock settles to each contender's own power draw. Default: 3.
   GemmComparison& sampleMilliseconds(double milliseconds);
+  /// Idle time before each round of samples, which keeps the clock high. Default: 0.
+  GemmComparison& restMilliseconds(double milliseconds);
   /// For the random inputs. Default: 1.
   GemmComparison& seed(std::uint64_t seed);
   /// Default: 1.

@@ -74,11 +74,13 @@ class PTXKIT_API GemmProblem {
   std::int64_t strideA() const;
   std::int64_t strideB() const;
   std::int64_t strideD() const;
+  int alignment() const;
   bool addend() const;
   bool bias() const;
   bool scaled() const;
   Activation activation() const;
   bool residual() const;
+  const std::string& customEpilogue() const;
 
   explicit GemmProblem(const detail::GemmProblemState& state);
   const detail::GemmProblemState& state() const { return *state_; }

@@ -1,7 +1,7 @@
 ptxkit_add_room(gemm
   SOURCES
-    comparison.cpp embedded.cpp gemm.cpp gemm_comparison.cpp gemm_problem.cpp problem.cpp
-    problem_names.cpp tuner.cpp tuning_records.cpp
+    comparison.cpp comparison_checks.cpp embedded.cpp gemm.cpp gemm_comparison.cpp gemm_problem.cpp
+    guest_plan.cpp problem.cpp problem_names.cpp tuner.cpp tuning_records.cpp
     cublaslt/cublaslt_plans.cpp cublaslt/epilogue_pass.cpp cublaslt/matmul.cpp
     harness/bench.cpp harness/contest.cpp harness/operands.cpp harness/race.cpp harness/verify.cpp
     report/charts.cpp report/gemm_report.cpp report/html.cpp report/json.cpp report/report.cpp

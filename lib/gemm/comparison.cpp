@@ -4,9 +4,9 @@
 #include <cmath>
 #include <ctime>
 #include <optional>
-#include <set>
 
 #include "gemm/cublaslt/cublaslt_plans.h"
+#include "gemm/guest_plan.h"
 #include "gemm/harness/contest.h"
 #include "gemm/harness/verify.h"
 #include "gemm/jit/jit_plans.h"
@@ -24,78 +24,6 @@ namespace {
 using harness::Team;
 using report::Report;
 using report::Row;
-
-constexpr int kMostSamples = 10'000;
-constexpr double kLongestSampleMilliseconds = 10'000;
-
-class GuestPlan final : public detail::GemmPlan {
- public:
-  GuestPlan(const Problem& problem, std::string name, GemmRun run)
-      : GemmPlan(problem, GemmBackend::Automatic, std::move(name)), run_(std::move(run)) {}
-
-  Result<void> run(const Arguments& arguments, const Stream& stream) const override {
-    return guarded([&] { return run_(GemmArguments(arguments), stream); });
-  }
-
-  /// A callback that calls value() on an error throws, perhaps in the middle of a graph capture.
-  template <class Call>
-  static auto guarded(Call call) -> decltype(call()) {
-    try {
-      return call();
-    } catch (const BadResultAccess& thrown) {
-      return thrown.error();
-    } catch (const std::exception& thrown) {
-      return Error(ErrorCode::InvalidArgument, strFormat("the contender threw: {}", thrown.what()),
-                   "return an Error instead");
-    }
-  }
-
- private:
-  GemmRun run_;
-};
-
-Error invalid(std::string message, std::string remedy) {
-  return {ErrorCode::InvalidArgument, std::move(message), std::move(remedy)};
-}
-
-Error about(const std::string& row, const Error& error) {
-  return {error.code(), strFormat("{}: {}", row, error.message()), error.remedy(), error.log()};
-}
-
-Result<void> checkSettings(const Comparison& comparison) {
-  const report::Method& method = comparison.method;
-  if (comparison.entries.empty()) return invalid("there is no problem to compare", "add one");
-  if (!comparison.jit && !comparison.cublasLt && comparison.guests.empty()) {
-    return invalid("there is no contender", "add one, or leave the JIT kernels or cuBLASLt in");
-  }
-  if (method.samples < measure::kFewestSamples || method.samples > kMostSamples) {
-    return invalid(strFormat("{} samples are asked for", method.samples),
-                   strFormat("take {} to {}", measure::kFewestSamples, kMostSamples));
-  }
-  if (!(method.sampleMilliseconds > 0 && method.sampleMilliseconds <= kLongestSampleMilliseconds)) {
-    return invalid(strFormat("samples of {} ms are asked for", method.sampleMilliseconds),
-                   strFormat("take more than 0 and up to {}", kLongestSampleMilliseconds));
-  }
-  if (comparison.candidates < 1) {
-    return invalid(strFormat("{} candidates are asked for", comparison.candidates),
-                   "take 1 or more");
-  }
-  if (!std::isnormal(comparison.inputs.alpha)) {
-    return invalid(
-        strFormat("with an alpha of {}, no product can be checked", comparison.inputs.alpha),
-        "take a finite alpha other than 0");
-  }
-  std::set<std::string> names;
-  for (const auto& [name, prepare] : comparison.guests) {
-    if (!prepare)
-      return invalid(strFormat("contender '{}' is an empty function", name), "give one");
-    if (name.empty() || report::isBuiltIn(name) || !names.insert(name).second) {
-      return invalid(strFormat("a contender cannot be called '{}'", name),
-                     "give each a name of its own");
-    }
-  }
-  return {};
-}
 
 Result<void> checkFits(const Row& row, const Device& device) {
   const auto gibibytes = [](auto bytes) { return static_cast<double>(bytes) / 0x1p30; };
@@ -160,11 +88,17 @@ class Runner {
       PTXKIT_TRY_ASSIGN(const double rate, measure::copyBandwidth((*bench_)->probes));
       report_.machine.copyGigabytesPerSecond = std::round(rate / 1e9);
     }
-    const report::TextTable table(report_, comparison_.candidatesInText);
+    std::vector<std::string> guests;
+    guests.reserve(comparison_.guests.size());
+    for (const Comparison::Guest& guest : comparison_.guests) guests.push_back(guest.name);
+    const report::TextTable table(report_, guests, comparison_.candidatesInText);
     show(table.heading());
     for (std::size_t i = 0; i < prepared_.size(); ++i) {
       if (const Result<void> ran = runRow(i); !ran) return about(report_.rows[i].name, ran.error());
       show(table.row(report_.rows[i]));
+    }
+    if (std::ranges::all_of(report_.rows, [](const Row& row) { return row.candidates.empty(); })) {
+      return *lastRefusal_;
     }
     show(table.summary());
     return {};
@@ -217,23 +151,19 @@ class Runner {
     }
   }
 
-  static void enter(std::string_view contender, const Result<std::vector<Plan>>& plans, Row& row,
-                    std::vector<Team>& teams) {
+  void enter(std::string_view contender, const Result<std::vector<Plan>>& plans, Row& row,
+             std::vector<Team>& teams) {
     if (plans) {
       teams.push_back({std::string(contender), *plans});
     } else if (const Error& error = plans.error(); error.code() == ErrorCode::Unsupported) {
       row.notes.push_back(strFormat("{} is left out: {}", contender, error.message()));
+      lastRefusal_ =
+          Error(error.code(), "no contender takes any of the problems; " + row.notes.back(),
+                error.remedy());
     } else {
       teams.push_back(
           {std::string(contender), {}, "it could not be prepared: " + error.toString()});
     }
-  }
-
-  static Result<std::vector<Plan>> guestPlans(const Comparison::Guest& guest,
-                                              const Problem& problem) {
-    PTXKIT_TRY_ASSIGN(GemmRun run,
-                      GuestPlan::guarded([&] { return guest.prepare(GemmProblem(problem)); }));
-    return std::vector<Plan>{std::make_shared<GuestPlan>(problem, guest.name, std::move(run))};
   }
 
   Result<void> runRow(std::size_t index) {
@@ -243,7 +173,7 @@ class Runner {
     if (prepared.library) enter(report::kBaseline, *prepared.library, row, teams);
     if (prepared.jit) enter(report::kJit, *prepared.jit, row, teams);
     for (const Comparison::Guest& guest : comparison_.guests) {
-      enter(guest.name, guestPlans(guest, row.problem), row, teams);
+      enter(guest.name, guestPlans(guest.name, guest.prepare, row.problem), row, teams);
     }
     if (prepared.library && *prepared.library &&
         hasSeparateEpilogue((*prepared.library)->front())) {
@@ -274,22 +204,10 @@ class Runner {
   Report& report_;
   std::optional<Result<harness::Bench>> bench_;
   std::vector<Prepared> prepared_;
+  std::optional<Error> lastRefusal_;
 };
 
 }  // namespace
-
-Result<std::vector<Row>> emptyRows(const Comparison& comparison) {
-  PTXKIT_TRY(checkSettings(comparison));
-  std::vector<Row> rows;
-  for (const auto& [given, name, group] : comparison.entries) {
-    const std::string label =
-        name.empty() ? strFormat("{}x{}x{}", given.m(), given.n(), given.k()) : name;
-    const Result<Problem> problem = resolve(given);
-    if (!problem) return about(label, problem.error());
-    rows.push_back({label, group, *problem, harness::trafficBytes(*problem)});
-  }
-  return rows;
-}
 
 Result<Report> runComparison(const Comparison& comparison, const Device& device,
                              const Compiler& compiler) {

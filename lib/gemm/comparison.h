@@ -38,6 +38,9 @@ namespace gemm {
 
 using Comparison = detail::GemmComparisonState;
 
+/// `error`, with the row's name before its message.
+Error about(const std::string& row, const Error& error);
+
 /// Checks the comparison, and gives a row for each problem, with no results yet.
 Result<std::vector<report::Row>> emptyRows(const Comparison& comparison);
 

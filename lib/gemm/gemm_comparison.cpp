@@ -56,6 +56,11 @@ GemmComparison& GemmComparison::sampleMilliseconds(double milliseconds) {
   return *this;
 }
 
+GemmComparison& GemmComparison::restMilliseconds(double milliseconds) {
+  state_->method.restMilliseconds = milliseconds;
+  return *this;
+}
+
 GemmComparison& GemmComparison::seed(std::uint64_t seed) {
   state_->inputs.seed = seed;
   return *this;

@@ -29,11 +29,13 @@ std::int64_t GemmProblem::batch() const { return state_->batch; }
 std::int64_t GemmProblem::strideA() const { return state_->strideA; }
 std::int64_t GemmProblem::strideB() const { return state_->strideB; }
 std::int64_t GemmProblem::strideD() const { return state_->strideD; }
+int GemmProblem::alignment() const { return state_->alignment; }
 bool GemmProblem::addend() const { return state_->addend; }
 bool GemmProblem::bias() const { return state_->bias; }
 bool GemmProblem::scaled() const { return state_->scaled; }
 Activation GemmProblem::activation() const { return state_->activation; }
 bool GemmProblem::residual() const { return state_->residual; }
+const std::string& GemmProblem::customEpilogue() const { return state_->customEpilogue; }
 
 GemmProblem& GemmProblem::output(DataType type) {
   state_->output = type;

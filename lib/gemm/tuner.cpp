@@ -82,17 +82,10 @@ Result<Winner> tune(const TuningRecords& records, const Device& device, const Co
     static_cast<void>(rememberWinners(records, device, compiler, row, among));
     return *winner;
   }
-  const std::vector<std::string> failures = row.failures();
-  if (failures.empty()) {
-    return Error(ErrorCode::Unsupported,
-                 strFormat("there is no kernel to tune for {}: {}", describe(problem),
-                           join(row.notes, "; ")),
-                 "use GemmBackend::Automatic, or other types or alignment");
-  }
   return Error(ErrorCode::VerificationFailed,
                strFormat("no kernel gave the right result for {}", describe(problem)),
                "use the other backend, and report this to ptxkit's maintainers",
-               join(failures, "\n"));
+               join(row.failures(), "\n"));
 }
 
 }  // namespace ptxkit::gemm

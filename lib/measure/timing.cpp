@@ -1,9 +1,11 @@
 #include "measure/timing.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <numeric>
 #include <random>
+#include <thread>
 
 #include "measure/statistics.h"
 #include "runtime/event.h"
@@ -35,22 +37,37 @@ Result<Graph> captureRuns(const Probes& probes, const Work& work, std::size_t ru
   });
 }
 
-Result<Event> mark(const Probes& probes) {
-  PTXKIT_TRY_ASSIGN(Event event, Event::create(probes.device()));
-  PTXKIT_TRY(event.record(probes.stream()));
-  return event;
+/// The events around some queued work.
+struct Span {
+  Event start, end;
+
+  /// Waits for the work. Events cannot tell less than about a microsecond.
+  Result<double> seconds() const {
+    PTXKIT_TRY_ASSIGN(const double measured, end.secondsSince(start));
+    return std::max(measured, 1e-6);
+  }
+};
+
+Result<Span> queueTimed(const Probes& probes, const std::function<Result<void>()>& queue) {
+  PTXKIT_TRY_ASSIGN(Event start, Event::create(probes.device()));
+  PTXKIT_TRY_ASSIGN(Event end, Event::create(probes.device()));
+  PTXKIT_TRY(start.record(probes.stream()));
+  PTXKIT_TRY(queue());
+  PTXKIT_TRY(end.record(probes.stream()));
+  return Span{std::move(start), std::move(end)};
+}
+
+/// Of the second of two runs. The first warms up, and keeps the GPU busy while the host queues.
+Result<double> timeOnce(const Probes& probes, const std::function<Result<void>()>& queue) {
+  PTXKIT_TRY(queue());
+  PTXKIT_TRY_ASSIGN(const Span span, queueTimed(probes, queue));
+  return span.seconds();
 }
 
 Result<Sampler> makeSampler(const Probes& probes, const Work& work, const Schedule& schedule) {
   PTXKIT_TRY_ASSIGN(Graph graph, captureRuns(probes, work, schedule.sets, schedule.sets));
-  // A graph's first launch also uploads it.
-  PTXKIT_TRY(graph.launch(probes.stream()));
-  PTXKIT_TRY_ASSIGN(const Event start, mark(probes));
-  PTXKIT_TRY(graph.launch(probes.stream()));
-  PTXKIT_TRY_ASSIGN(const Event end, mark(probes));
-  PTXKIT_TRY_ASSIGN(const double measured, end.secondsSince(start));
-
-  const double passSeconds = std::max(measured, 1e-6);
+  PTXKIT_TRY_ASSIGN(const double passSeconds,
+                    timeOnce(probes, [&] { return graph.launch(probes.stream()); }));
   const std::size_t passes =
       std::clamp<std::size_t>(std::llround(schedule.sampleSeconds / passSeconds), 1,
                               std::max<std::size_t>(kMostRunsPerSample / schedule.sets, 1));
@@ -102,18 +119,25 @@ Result<Timings> timeInterleaved(const Probes& probes, std::span<const Work> cont
     samplers.push_back(std::move(sampler));
   }
 
+  const Stream& stream = probes.stream();
   const std::vector<std::size_t> order = runningOrder(contenders.size(), schedule.samples);
-  std::vector<Event> marks;
-  PTXKIT_TRY(queueWarmUp(samplers, schedule.warmUpSeconds, probes.stream()));
-  for (std::size_t turn = 0; turn <= order.size(); ++turn) {
-    PTXKIT_TRY_ASSIGN(Event event, mark(probes));
-    marks.push_back(std::move(event));
-    if (turn < order.size()) PTXKIT_TRY(samplers[order[turn]].graph.launch(probes.stream()));
+  std::vector<Span> spans;
+  PTXKIT_TRY(queueWarmUp(samplers, schedule.warmUpSeconds, stream));
+  for (const std::size_t contender : order) {
+    const Graph& graph = samplers[contender].graph;
+    if (schedule.restSeconds > 0 && spans.size() % contenders.size() == 0) {
+      PTXKIT_TRY(stream.synchronize());
+      std::this_thread::sleep_for(std::chrono::duration<double>(schedule.restSeconds));
+      // Not counted: it puts the host ahead of the GPU again.
+      PTXKIT_TRY(graph.launch(stream));
+    }
+    PTXKIT_TRY_ASSIGN(auto span, queueTimed(probes, [&] { return graph.launch(stream); }));
+    spans.push_back(std::move(span));
   }
   PTXKIT_TRY_ASSIGN(timings.clockMegahertz, probes.clockMegahertz());
 
   for (std::size_t turn = 0; turn < order.size(); ++turn) {
-    PTXKIT_TRY_ASSIGN(const double seconds, marks[turn + 1].secondsSince(marks[turn]));
+    PTXKIT_TRY_ASSIGN(const double seconds, spans[turn].seconds());
     const auto runs = static_cast<double>(samplers[order[turn]].runs);
     timings.microseconds[order[turn]].push_back(1e6 * seconds / runs);
   }
@@ -125,16 +149,12 @@ Result<double> copyBandwidth(const Probes& probes) {
   const std::size_t bytes = std::min(std::size_t{512} << 20, device.memoryBytes() / 16);
   PTXKIT_TRY_ASSIGN(const Buffer source, Buffer::allocate(device, bytes));
   PTXKIT_TRY_ASSIGN(const Buffer destination, Buffer::allocate(device, bytes));
+  const auto copy = [&] {
+    return runtime::copyOnDevice(device, destination.data(), source.data(), bytes, probes.stream());
+  };
   std::vector<double> rates;
   for (int i = 0; i < kFewestSamples; ++i) {
-    // The first copy keeps the GPU busy while the timed one is queued.
-    PTXKIT_TRY(
-        runtime::copyOnDevice(device, source.data(), destination.data(), bytes, probes.stream()));
-    PTXKIT_TRY_ASSIGN(const Event start, mark(probes));
-    PTXKIT_TRY(
-        runtime::copyOnDevice(device, destination.data(), source.data(), bytes, probes.stream()));
-    PTXKIT_TRY_ASSIGN(const Event end, mark(probes));
-    PTXKIT_TRY_ASSIGN(const double seconds, end.secondsSince(start));
+    PTXKIT_TRY_ASSIGN(const double seconds, timeOnce(probes, copy));
     rates.push_back(2 * static_cast<double>(bytes) / seconds);
   }
   return estimateMedian(std::move(rates)).median;

@@ -27,6 +27,8 @@ struct Schedule {
   double sampleSeconds = 0;
   /// Rounds that are run first and not counted.
   double warmUpSeconds = 0;
+  /// The GPU idles this long before each round, which keeps it under its power limit.
+  double restSeconds = 0;
 };
 
 struct Timings {
@@ -36,8 +38,8 @@ struct Timings {
   double clockMegahertz = 0;
 };
 
-/// A sample is one launch of a graph of many runs, and all samples are queued before the first is
-/// read, so the GPU never waits for the host.
+/// A sample is one launch of a graph of many runs, and the host queues ahead, so within a round the
+/// GPU never waits for it.
 Result<Timings> timeInterleaved(const Probes& probes, std::span<const Work> contenders,
                                 const Schedule& schedule);
 

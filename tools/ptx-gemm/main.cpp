@@ -17,6 +17,7 @@ namespace {
 constexpr const char* kDefaultShape = "4096x4096x4096";
 constexpr int kSustainedSamples = 11;
 constexpr double kSustainedMilliseconds = 200;
+constexpr double kBurstMilliseconds = 1, kRestMilliseconds = 100;
 
 /// Results go to stdout and progress to stderr. On a terminal, each step replaces the last.
 class Console {
@@ -120,6 +121,8 @@ void setMethod(const GemmToolOptions& options, GemmComparison& comparison) {
       .seed(options.seed);
   if (options.sustained)
     comparison.samples(kSustainedSamples).sampleMilliseconds(kSustainedMilliseconds);
+  if (options.burst)
+    comparison.sampleMilliseconds(kBurstMilliseconds).restMilliseconds(kRestMilliseconds);
   if (options.candidates) comparison.candidates(*options.candidates);
   if (options.samples) comparison.samples(*options.samples);
   if (options.sampleMilliseconds) comparison.sampleMilliseconds(*options.sampleMilliseconds);

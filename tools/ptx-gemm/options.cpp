@@ -75,6 +75,9 @@ void addMethod(CLI::App& app, GemmToolOptions& options) {
                  "The length of one sample (default: 3)");
   app.add_flag("--sustained", options.sustained,
                "Take 11 samples of 200 ms, so that clocks settle");
+  app.add_flag("--burst", options.burst,
+               "Take samples of 1 ms with rests, so that clocks stay high")
+      ->excludes("--sustained");
   app.add_flag("--verify-only", options.verifyOnly, "Time nothing");
   app.add_option("--seed", options.seed, "For the random inputs (default: 1)");
   app.add_option("--device", options.device, "The GPU's ordinal (default: 0)");

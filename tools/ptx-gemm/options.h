@@ -24,7 +24,7 @@ struct GemmToolOptions {
   std::map<std::string, std::vector<std::string>> launchSettings;
 
   bool noJit = false, noCublasLt = false, tune = false, remember = false;
-  bool verifyOnly = false, sustained = false, list = false;
+  bool verifyOnly = false, burst = false, sustained = false, list = false;
   std::optional<int> candidates, samples;
   std::optional<double> sampleMilliseconds;
   std::uint64_t seed = 1;

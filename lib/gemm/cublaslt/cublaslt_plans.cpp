@@ -1,13 +1,14 @@
 #include "gemm/cublaslt/cublaslt_plans.h"
 
-#include <algorithm>
 #include <map>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "gemm/cublaslt/epilogue_pass.h"
 #include "gemm/cublaslt/matmul.h"
 #include "runtime/device_state.h"
+#include "runtime/memory.h"
 #include "runtime/workspace.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -18,6 +19,13 @@ namespace {
 using vendor::lt::Algorithm;
 
 constexpr std::string_view kSeparateLabel = " + separate epilogue kernel";
+
+/// cuBLASLt refuses a scale that is aligned to less, so such a one is copied first.
+constexpr std::size_t kScaleAlignment = 16;
+
+// A workspace holds cuBLASLt's own scratch memory, then copied scales, then the bare product.
+constexpr std::size_t kScalesOffset = kCublasLtWorkspaceBytes;
+constexpr std::size_t kProductOffset = kScalesOffset + 256;
 
 /// What all plans in one context share, so that a stream has one workspace and not one per plan.
 struct Session {
@@ -74,18 +82,29 @@ class CublasLtPlan final : public detail::GemmPlan {
   Result<void> run(const Arguments& arguments, const Stream& stream) const override {
     const Session& session = *route_.session;
     const runtime::ContextScope scope(session.device);
-    PTXKIT_TRY_ASSIGN(void* workspace, session.workspaces.get(
-                                           kCublasLtWorkspaceBytes + route_.productBytes, stream));
+    PTXKIT_TRY_ASSIGN(void* workspace,
+                      session.workspaces.get(kProductOffset + route_.productBytes, stream));
+    char* const scratch = static_cast<char*>(workspace);
     Arguments product = arguments;
-    if (route_.pass) product.d = static_cast<char*>(workspace) + kCublasLtWorkspaceBytes;
+    if (route_.pass) product.d = scratch + kProductOffset;
     // Two threads may share a stream, and so its workspace. Their kernels must not interleave.
     const std::scoped_lock lock(session.queueing);
+    if (isFp8(problem().input)) {
+      PTXKIT_TRY(alignScale(product.scaleA, scratch + kScalesOffset, stream));
+      PTXKIT_TRY(alignScale(product.scaleB, scratch + kScalesOffset + kScaleAlignment, stream));
+    }
     PTXKIT_TRY(route_.matmul.run(session.handle, algorithm_, product, workspace, stream.handle()));
     if (!route_.pass) return {};
     return route_.pass->run(product.d, arguments, stream);
   }
 
  private:
+  Result<void> alignScale(const void*& scale, void* spare, const Stream& stream) const {
+    if (reinterpret_cast<std::uintptr_t>(scale) % kScaleAlignment == 0) return {};
+    return runtime::copyOnDevice(route_.session->device, spare, std::exchange(scale, spare),
+                                 sizeof(float), stream);
+  }
+
   Route route_;
   Algorithm algorithm_;
 };

@@ -91,6 +91,7 @@ extern "C" __global__ void check(Expectation e, Findings* all) {
   forEachElement(e.d, [&](long long index, Place place) {
     const double error = errorOf(e, place);
     if (error <= 1) {
+      ++mine.right;
       mine.worstError = fmaxf(mine.worstError, error);
       return;
     }
@@ -101,6 +102,7 @@ extern "C" __global__ void check(Expectation e, Findings* all) {
     mine.firstColumn = min(mine.firstColumn, static_cast<int>(place.column));
     mine.lastColumn = max(mine.lastColumn, static_cast<int>(place.column));
   });
+  atomicAdd(&all->right, mine.right);
   // Floats that are not negative order as their bits do.
   atomicMax(reinterpret_cast<int*>(&all->worstError), __float_as_int(mine.worstError));
   if (mine.wrong == 0) return;

@@ -81,7 +81,8 @@ std::vector<Finalist> chooseFinalists(const std::vector<Team>& teams, const Row&
 measure::Schedule finalSchedule(const report::Method& method) {
   return {.samples = static_cast<int>(method.samples),
           .sampleSeconds = method.sampleMilliseconds / 1e3,
-          .warmUpSeconds = method.sustained() ? 1 : 0.1};
+          .warmUpSeconds = method.sustained() ? 1 : 0.1,
+          .restSeconds = method.restMilliseconds / 1e3};
 }
 
 /// The row's measurements are the finalists'. Those with the same kernel share their samples,

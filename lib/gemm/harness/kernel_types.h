@@ -46,8 +46,8 @@ struct Expectation {
 };
 
 struct Findings {
-  unsigned long long wrong = 0;
-  /// Of those, the ones that still hold the poison.
+  unsigned long long right = 0, wrong = 0;
+  /// Of the wrong, the ones that still hold the poison.
   unsigned long long unwritten = 0;
   /// Counted as if D were packed.
   unsigned long long firstWrong = ~0ULL;

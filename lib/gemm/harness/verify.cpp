@@ -43,6 +43,15 @@ std::string describeFindings(const Findings& findings, const View& d) {
                     first % d.columns, findings.actual, findings.expected, findings.allowed);
 }
 
+std::string describeStray(std::uint64_t bytes, const char* first, const View& d, DataType type) {
+  const std::int64_t offset = first - static_cast<const char*>(d.data);
+  const std::int64_t element = offset / elementBytes(type);
+  return strFormat(
+      "it changed {} bytes outside D, the first {}", bytes,
+      offset < 0 ? strFormat("{} bytes before its start", -offset)
+                 : strFormat("at row {}, column {}", element / d.rowStep, element % d.rowStep));
+}
+
 /// One set of inputs with its reference, against which plans are tried one after another.
 class Trial {
  public:
@@ -159,10 +168,12 @@ class Trial {
 
     std::vector<std::string> faults;
     if (findings.wrong > 0) faults.push_back(describeFindings(findings, d));
+    if (const auto unchecked = layoutD(problem_).elements() - findings.right - findings.wrong) {
+      faults.push_back(strFormat("the check never reached {} elements", unchecked));
+    }
     if (stray.bytes > 0) {
-      faults.push_back(strFormat("it wrote {} bytes outside D, the first at byte {} from D's start",
-                                 stray.bytes,
-                                 output.start + stray.firstOffset - static_cast<char*>(d.data)));
+      faults.push_back(
+          describeStray(stray.bytes, output.start + stray.firstOffset, d, problem_.output));
     }
     if (sum != inputChecksum_) faults.emplace_back("it wrote to its inputs or next to them");
     return Verification{join(faults, "; "), findings.worstError};

@@ -53,7 +53,7 @@ std::vector<GemmMeasurement> GemmReport::measurements() const {
 std::vector<std::string> GemmReport::failures() const { return summarize(*state_).failures; }
 
 std::string GemmReport::toText(bool candidates) const {
-  const TextTable table(*state_, candidates);
+  const TextTable table(*state_, challengersOf(*state_), candidates);
   std::string text = table.heading();
   for (const Row& row : state_->rows) text += table.row(row);
   return text + table.summary();

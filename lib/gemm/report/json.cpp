@@ -34,6 +34,7 @@ void fields(auto& io, Method& method) {
   io("timed", method.timed);
   io("samples", method.samples);
   io("sample_ms", method.sampleMilliseconds);
+  io("rest_ms", method.restMilliseconds);
   io("jit_candidates", method.jitCandidates);
   io("seed", method.seed);
 }

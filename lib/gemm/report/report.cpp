@@ -193,12 +193,11 @@ std::string describeMachine(const Machine& machine) {
 }
 
 std::string describeMethod(const Method& method) {
-  const std::string jit = method.tuned()
-                              ? strFormat("the best of {} candidates", method.jitCandidates)
-                              : "the cost model's pick";
   if (!method.timed) return "Verified only; nothing was timed.";
-  return strFormat("Medians of {} interleaved samples of {:g} ms ({} mode). jit is {}.",
-                   method.samples, method.sampleMilliseconds, method.mode(), jit);
+  return strFormat(
+      "Medians of {} interleaved samples of {:g} ms ({} mode).{}", method.samples,
+      method.sampleMilliseconds, method.mode(),
+      method.tuned() ? strFormat(" jit is the best of {} candidates.", method.jitCandidates) : "");
 }
 
 std::string figure(double value) {

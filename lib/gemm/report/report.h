@@ -89,13 +89,18 @@ struct Method {
   bool timed = true;
   std::int64_t samples = 21;
   double sampleMilliseconds = 3;
+  double restMilliseconds = 0;
   /// 1 without tuning.
   std::int64_t jitCandidates = 1;
   std::uint64_t seed = 1;
 
   bool tuned() const { return jitCandidates > 1; }
   bool sustained() const { return sampleMilliseconds >= 50; }
-  const char* mode() const { return sustained() ? "sustained" : "burst"; }
+  /// Short samples without rests run at one clock, which their mean power draw sets.
+  const char* mode() const {
+    if (sustained()) return "sustained";
+    return restMilliseconds > 0 ? "burst" : "shared-clock";
+  }
 };
 
 /// One challenger's speed-ups over some of the rows.

@@ -7,9 +7,9 @@
 namespace ptxkit::gemm::report {
 namespace {
 
-constexpr std::string_view kBaselineColumns = " cuBLASLt us  first control ";
-constexpr std::string_view kChallengerColumns =
-    "contender         us TFLOP/s   GB/s speed-up  95% interval verdict";
+constexpr std::string_view kBaselineColumns = "  MHz cuBLASLt us  first control ";
+constexpr std::string_view kContenderColumns =
+    "       us TFLOP/s   GB/s speed-up  95% interval verdict";
 
 /// A name or message from a file must not break the table or drive the terminal.
 std::string printable(std::string text) {
@@ -26,49 +26,27 @@ std::string speedupCell(const Row& row, std::string_view contender) {
   return standing ? strFormat("{:.3f}", standing->speedup.median) : "-";
 }
 
-std::string candidateLines(const Row& row) {
-  const Measurement* baseline = row.find(kBaseline);
-  double best = 0;
-  for (const Candidate& candidate : row.candidates) {
-    if (baseline != nullptr && candidate.contender == kBaseline &&
-        candidate.description == baseline->description) {
-      best = candidate.microseconds.value_or(0);
-    }
-  }
-  std::string text;
-  int rank = 0;
-  for (std::size_t i = 0; i < row.candidates.size(); ++i) {
-    const Candidate& candidate = row.candidates[i];
-    rank = i > 0 && row.candidates[i - 1].contender == candidate.contender ? rank + 1 : 1;
-    std::string outcome = candidate.failure.empty() ? "right" : "WRONG";
-    if (const auto time = candidate.microseconds) {
-      outcome = strFormat("{} us {:>6}", figure(*time),
-                          best > 0 ? strFormat("{:.3f}", best / *time) : "");
-    }
-    text += strFormat("    {:<9} {:>2} {:>17}  error {:.2f}  {}\n", printable(candidate.contender),
-                      rank, outcome, candidate.worstError, printable(candidate.description));
-  }
-  return text;
-}
-
-std::string meansTable(const std::vector<Mean>& means) {
+std::string meansTable(const std::vector<Mean>& means, std::size_t contenderWidth) {
   if (means.empty()) return "";
   std::size_t width = std::string_view("over").size();
   for (const Mean& mean : means) width = std::max(width, mean.over.size());
-  std::string text =
-      strFormat("\n{:<12} {:<{}} shapes geomean lowest highest\n", "contender", "over", width);
+  std::string text = strFormat("\n{:<{}} {:<{}} shapes geomean lowest highest\n", "contender",
+                               contenderWidth, "over", width);
   for (const Mean& mean : means) {
-    text += strFormat("{:<12} {:<{}} {:>6} {:>7.3f} {:>6.3f} {:>7.3f}\n", printable(mean.contender),
-                      printable(mean.over), width, mean.rows, mean.geometricMean, mean.lowest,
-                      mean.highest);
+    text += strFormat("{:<{}} {:<{}} {:>6} {:>7.3f} {:>6.3f} {:>7.3f}\n", printable(mean.contender),
+                      contenderWidth, printable(mean.over), width, mean.rows, mean.geometricMean,
+                      mean.lowest, mean.highest);
   }
   return text;
 }
 
 }  // namespace
 
-TextTable::TextTable(const Report& report, bool candidates)
+TextTable::TextTable(const Report& report, const std::vector<std::string>& challengers,
+                     bool candidates)
     : report_(report), candidates_(candidates), settings_(sharedSettings(report)) {
+  for (const std::string& name : challengers)
+    contenderWidth_ = std::max(contenderWidth_, name.size());
   for (const Row& row : report.rows) {
     nameWidth_ = std::max(nameWidth_, row.name.size());
     sizeWidth_ = std::max(sizeWidth_, sizeOf(row.problem).size());
@@ -76,11 +54,11 @@ TextTable::TextTable(const Report& report, bool candidates)
 }
 
 std::string TextTable::heading() const {
-  return strFormat("{}\n{}{}\n\n{:<{}} {:<{}}{} {}{} kernel\n",
+  return strFormat("{}\n{}{}\n\n{:<{}} {:<{}}{} {:<{}}{}{} kernel\n",
                    printable(describeMachine(report_.machine)),
                    settings_.empty() ? "" : settings_ + ". ", describeMethod(report_.method),
-                   "shape", nameWidth_, "MxNxK", sizeWidth_, kBaselineColumns, kChallengerColumns,
-                   report_.method.tuned() ? "  model" : "");
+                   "shape", nameWidth_, "MxNxK", sizeWidth_, kBaselineColumns, "contender",
+                   contenderWidth_, kContenderColumns, report_.method.tuned() ? "  model" : "");
 }
 
 std::string TextTable::baselineCells(const Row& row) const {
@@ -88,13 +66,14 @@ std::string TextTable::baselineCells(const Row& row) const {
   std::string time = "-";
   if (baseline != nullptr) time = baseline->failure.empty() ? "right" : "WRONG";
   if (baseline != nullptr && baseline->timed()) time = figure(baseline->time().median);
-  return strFormat("{:<{}} {:<{}} {:>11} {:>6} {:>7} ", printable(row.name), nameWidth_,
-                   sizeOf(row.problem), sizeWidth_, time, speedupCell(row, kFirstChoice),
-                   speedupCell(row, kControl));
+  return strFormat("{:<{}} {:<{}} {:>4} {:>11} {:>6} {:>7} ", printable(row.name), nameWidth_,
+                   sizeOf(row.problem), sizeWidth_,
+                   row.clockMegahertz > 0 ? strFormat("{:.0f}", row.clockMegahertz) : "-", time,
+                   speedupCell(row, kFirstChoice), speedupCell(row, kControl));
 }
 
-std::string TextTable::challengerCells(const Row& row, const Measurement& measurement) const {
-  std::string text = strFormat("{:<11}", printable(measurement.contender));
+std::string TextTable::contenderCells(const Row& row, const Measurement& measurement) const {
+  std::string text = strFormat("{:<{}}", printable(measurement.contender), contenderWidth_);
   std::string verdict = measurement.failure.empty() ? "right" : "WRONG";
   if (measurement.timed()) {
     text += strFormat(" {:>8} {:>7} {:>6.0f}", figure(measurement.time().median),
@@ -115,6 +94,32 @@ std::string TextTable::challengerCells(const Row& row, const Measurement& measur
   return text + " " + printable(measurement.description);
 }
 
+std::string TextTable::candidateLines(const Row& row) const {
+  const Measurement* baseline = row.find(kBaseline);
+  double best = 0;
+  for (const Candidate& candidate : row.candidates) {
+    if (baseline != nullptr && candidate.contender == kBaseline &&
+        candidate.description == baseline->description) {
+      best = candidate.microseconds.value_or(0);
+    }
+  }
+  std::string text;
+  int rank = 0;
+  for (std::size_t i = 0; i < row.candidates.size(); ++i) {
+    const Candidate& candidate = row.candidates[i];
+    rank = i > 0 && row.candidates[i - 1].contender == candidate.contender ? rank + 1 : 1;
+    std::string outcome = candidate.failure.empty() ? "right" : "WRONG";
+    if (const auto time = candidate.microseconds) {
+      outcome = strFormat("{} us {:>6}", figure(*time),
+                          best > 0 ? strFormat("{:.3f}", best / *time) : "");
+    }
+    text += strFormat("    {:<{}} {:>2} {:>17}  error {:.2f}  {}\n", printable(candidate.contender),
+                      contenderWidth_, rank, outcome, candidate.worstError,
+                      printable(candidate.description));
+  }
+  return text;
+}
+
 std::string TextTable::row(const Row& row) const {
   const std::string start = baselineCells(row);
   std::string text;
@@ -122,9 +127,11 @@ std::string TextTable::row(const Row& row) const {
     if (!isChallenger(measurement.contender)) continue;
     const std::size_t indent = nameWidth_ + 1 + sizeWidth_ + kBaselineColumns.size();
     text += strFormat("{} {}\n", text.empty() ? start : std::string(indent, ' '),
-                      challengerCells(row, measurement));
+                      contenderCells(row, measurement));
   }
-  if (text.empty()) text = start + "\n";
+  if (const Measurement* baseline = row.find(kBaseline); text.empty()) {
+    text = strFormat("{} {}\n", start, baseline != nullptr ? contenderCells(row, *baseline) : "");
+  }
   if (settings_.empty()) text += strFormat("    {}\n", describeSettings(row.problem));
   for (const std::string& note : row.notes) text += strFormat("    note: {}\n", printable(note));
   if (candidates_) text += candidateLines(row);
@@ -135,7 +142,7 @@ std::string TextTable::row(const Row& row) const {
 
 std::string TextTable::summary() const {
   const Summary summary = summarize(report_);
-  std::string text = meansTable(summary.means) + "\n";
+  std::string text = meansTable(summary.means, contenderWidth_) + "\n";
   std::vector<std::string> losses;
   losses.reserve(summary.losses.size());
   for (const Loss& loss : summary.losses) {

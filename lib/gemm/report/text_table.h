@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string>
+#include <vector>
 
 #include "gemm/report/report.h"
 
@@ -11,7 +12,7 @@ namespace ptxkit::gemm::report {
 class TextTable {
  public:
   /// Of the report's rows, only the names and problems need to be known yet.
-  TextTable(const Report& report, bool candidates);
+  TextTable(const Report& report, const std::vector<std::string>& challengers, bool candidates);
 
   std::string heading() const;
   std::string row(const Row& row) const;
@@ -19,13 +20,15 @@ class TextTable {
 
  private:
   std::string baselineCells(const Row& row) const;
-  std::string challengerCells(const Row& row, const Measurement& measurement) const;
+  std::string contenderCells(const Row& row, const Measurement& measurement) const;
+  std::string candidateLines(const Row& row) const;
 
   const Report& report_;
   bool candidates_;
   std::string settings_;
   std::size_t nameWidth_ = 5;
   std::size_t sizeWidth_ = 5;
+  std::size_t contenderWidth_ = 9;
 };
 
 }  // namespace ptxkit::gemm::report
