@@ -1,0 +1,306 @@
+// Gemm as a host uses it, against a reference on the CPU that shares nothing with the comparison's.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <filesystem>
+
+#include "gemm_fixture.h"
+#include "ptxkit/buffer.h"
+#include "ptxkit/library.h"
+#include "random_problem.h"
+#include "support/files.h"
+#include "testing/places.h"
+#include "testing/results.h"
+
+namespace ptxkit::test {
+namespace {
+
+using enum DataType;
+
+struct Encoding {
+  std::size_t bytes;
+  std::uint32_t one, sign;
+};
+
+Encoding encodingOf(DataType type) {
+  if (type == F8E4M3) return {1, 0x38, 0x80};
+  if (type == F8E5M2) return {1, 0x3C, 0x80};
+  if (type == F16) return {2, 0x3C00, 0x8000};
+  if (type == Bf16) return {2, 0x3F80, 0x8000};
+  return {4, 0x3F800000, 0x80000000};
+}
+
+double decodeOutput(std::uint32_t bits, DataType type) {
+  if (type != F16) return std::bit_cast<float>(type == Bf16 ? bits << 16 : bits);
+  const int exponent = static_cast<int>(bits >> 10 & 31);
+  const double size =
+      std::ldexp((bits & 1023) + (exponent > 0 ? 1024 : 0), std::max(exponent, 1) - 25);
+  return (bits & 0x8000) != 0 ? -size : size;
+}
+
+/// Random values of -1, 0 and 1, in an allocation with not a byte to spare, so that
+/// compute-sanitizer sees any access past the end.
+struct Tensor {
+  Tensor(const Device& device, std::int64_t count, DataType type, std::mt19937& random)
+      : values(count), buffer(Buffer::allocate(device, count * encodingOf(type).bytes).value()) {
+    const Encoding encoding = encodingOf(type);
+    std::string bytes(buffer.size(), '\0');
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      values[i] = static_cast<int>(random() % 3) - 1;
+      const std::uint32_t bits =
+          values[i] == 0 ? 0 : encoding.one | (values[i] < 0 ? encoding.sign : 0);
+      std::memcpy(&bytes[i * encoding.bytes], &bits, encoding.bytes);
+    }
+    buffer.upload(bytes.data(), bytes.size()).value();
+  }
+
+  std::vector<int> values;
+  Buffer buffer;
+};
+
+/// Operands for a problem whose leading dimensions are filled in. C and the residual are both D.
+class HostProduct {
+ public:
+  HostProduct(const Device& device, const GemmProblem& problem, std::mt19937& random)
+      : p_(problem),
+        columns_(p_.activation() == Activation::SwiGlu ? p_.n() / 2 : p_.n()),
+        a_(device, offsetA(p_.batch() - 1, p_.m() - 1, p_.k() - 1) + 1, p_.input(), random),
+        b_(device, offsetB(p_.batch() - 1, p_.n() - 1, p_.k() - 1) + 1, p_.input(), random),
+        d_(device, offsetD(p_.batch() - 1, p_.m() - 1, columns_ - 1) + 1, p_.output(), random),
+        bias_(device, p_.n(), p_.output(), random),
+        data_(device, columns_, F32, random),
+        scales_(Buffer::allocate(device, sizeof kScales).value()) {
+    scales_.upload(kScales, sizeof kScales).value();
+  }
+
+  GemmArguments arguments() const {
+    GemmArguments arguments(a_.buffer.data(), b_.buffer.data(), d_.buffer.data());
+    if (p_.addend()) arguments.addend(d_.buffer.data(), kBeta);
+    if (p_.residual()) arguments.residual(d_.buffer.data());
+    if (p_.bias()) arguments.bias(bias_.buffer.data());
+    if (p_.scaled())
+      arguments.scales(scales_.data(), static_cast<const float*>(scales_.data()) + 1);
+    return arguments.alpha(kAlpha).epilogueData(data_.buffer.data());
+  }
+
+  const Buffer& output() const { return d_.buffer; }
+
+  /// Looks at D's last element and at some hundreds of others.
+  testing::AssertionResult isRight(std::mt19937& random) const {
+    const std::size_t size = encodingOf(p_.output()).bytes;
+    std::string bytes(d_.buffer.size(), '\0');
+    d_.buffer.download(bytes.data(), bytes.size()).value();
+    std::int64_t matrix = p_.batch() - 1, row = p_.m() - 1, column = columns_ - 1;
+    for (int i = 0; i < 300; ++i) {
+      std::uint32_t bits = 0;
+      std::memcpy(&bits, &bytes[offsetD(matrix, row, column) * size], size);
+      const double actual = decodeOutput(bits, p_.output()), wanted = expected(matrix, row, column);
+      if (!(std::abs(actual - wanted) <= 0.03 + std::abs(wanted) / 64)) {
+        return testing::AssertionFailure()
+               << strFormat("D[{}][{}][{}] is {}, not {}", matrix, row, column, actual, wanted);
+      }
+      matrix = static_cast<std::int64_t>(random() % p_.batch());
+      row = static_cast<std::int64_t>(random() % p_.m());
+      column = static_cast<std::int64_t>(random() % columns_);
+    }
+    return testing::AssertionSuccess();
+  }
+
+ private:
+  static constexpr float kAlpha = 0.25F, kBeta = -2, kScales[] = {2, 0.25F};
+
+  std::int64_t offsetA(std::int64_t matrix, std::int64_t row, std::int64_t i) const {
+    return matrix * p_.strideA() + (p_.transposedA() ? i * p_.lda() + row : row * p_.lda() + i);
+  }
+  std::int64_t offsetB(std::int64_t matrix, std::int64_t column, std::int64_t i) const {
+    return matrix * p_.strideB() +
+           (p_.transposedB() ? i * p_.ldb() + column : column * p_.ldb() + i);
+  }
+  std::int64_t offsetD(std::int64_t matrix, std::int64_t row, std::int64_t column) const {
+    return matrix * p_.strideD() + row * p_.ldd() + column;
+  }
+
+  double linear(std::int64_t matrix, std::int64_t row, std::int64_t column) const {
+    int sum = 0;
+    for (std::int64_t i = 0; i < p_.k(); ++i) {
+      sum += a_.values[offsetA(matrix, row, i)] * b_.values[offsetB(matrix, column, i)];
+    }
+    const double scale = kAlpha * (p_.scaled() ? kScales[0] * kScales[1] : 1);
+    return scale * sum + (p_.bias() ? bias_.values[column] : 0);
+  }
+
+  double expected(std::int64_t matrix, std::int64_t row, std::int64_t column) const {
+    const double before = d_.values[offsetD(matrix, row, column)];
+    double x = linear(matrix, row, column) + (p_.addend() ? kBeta * before : 0);
+    const Activation activation = p_.activation();
+    if (activation == Activation::Relu) x = std::max(x, 0.0);
+    if (activation == Activation::Gelu)
+      x *= (1 + std::tanh(0.79788456 * (x + 0.044715 * x * x * x))) / 2;
+    if (activation == Activation::Silu || activation == Activation::SwiGlu) x /= 1 + std::exp(-x);
+    if (activation == Activation::SwiGlu) x *= linear(matrix, row, column + columns_);
+    if (p_.residual()) x += before;
+    if (p_.customEpilogue().empty()) return x;
+    return x * data_.values[column] + 0.25 * static_cast<double>(row % 3);
+  }
+
+  GemmProblem p_;
+  std::int64_t columns_;
+  Tensor a_, b_, d_, bias_, data_;
+  Buffer scales_;
+};
+
+GemmProblem packed(int m, int n, int k, DataType type = Bf16) {
+  return GemmProblem(m, n, k, type).leadingDimensions(k, k, n);
+}
+
+class GemmOnGpu : public GemmGpuTest {
+ protected:
+  /// Problems that need scratch memory: split k, a repack, and a product that awaits its epilogue.
+  static std::vector<GemmProblem> withWorkspaces() {
+    return {packed(16, 64, 32768), packed(129, 131, 1027),
+            packed(256, 256, 512).activation(Activation::Silu)};
+  }
+
+  template <class... Arguments>
+  void callDriver(const char* name, Arguments... arguments) const {
+    void* function = Library::load(device().toolkit(), "driver").value().symbol(name);
+    ASSERT_EQ(reinterpret_cast<int (*)(Arguments...)>(function)(arguments...), 0) << name;
+  }
+
+  std::mt19937 random = problemGenerator();
+};
+
+// compute-sanitizer bin/test-gemm-gpu --gtest_filter='*InExactAllocations'
+TEST_F(GemmOnGpu, RandomProblemsAreRightInExactAllocations) {
+  std::vector<GemmProblem> problems;
+  while (problems.size() < 32) {
+    const GemmProblem problem = randomProblem(random, 400);
+    if (hasFp8() || !isFp8(problem.input())) problems.push_back(problem);
+  }
+  const auto gemms = createAll(problems, GemmBackend::Jit);
+  for (std::size_t i = 0; i < problems.size(); ++i) {
+    SCOPED_TRACE(nameOf(problems[i]));
+    const Gemm& gemm = gemms[i]->value();
+    const HostProduct product(device(), problems[i], random);
+    gemm.run(product.arguments()).value();
+    device().synchronize().value();
+    EXPECT_TRUE(product.isRight(random)) << gemm.description();
+  }
+}
+
+TEST_F(GemmOnGpu, CublasLtWorksInPlace) {
+  std::vector<GemmProblem> problems{
+      packed(70, 96, 128).addend(true).bias(true).activation(Activation::Gelu),
+      packed(70, 96, 128, F16).residual(true),
+      packed(70, 96, 128, Tf32).addend(true).residual(true),
+      packed(70, 96, 128)
+          .activation(Activation::SwiGlu)
+          .residual(true)
+          .customEpilogue(kCustomEpilogue)};
+  if (hasFp8()) problems.push_back(packed(70, 96, 128, F8E4M3).scaled(true).addend(true));
+  for (const GemmProblem& problem : problems) {
+    const HostProduct product(device(), problem, random);
+    EXPECT_TRUE(succeeded(create(problem, GemmBackend::CublasLt).value().run(product.arguments())));
+    EXPECT_TRUE(product.isRight(random)) << nameOf(problem);
+  }
+}
+
+TEST_F(GemmOnGpu, FallsBackToCublasLtOnlyWhenAllowed) {
+  EXPECT_EQ(create(packed(64, 64, 64), GemmBackend::Automatic).value().backend(), GemmBackend::Jit);
+  EXPECT_EQ(create(packed(64, 64, 64, F32), GemmBackend::Automatic).value().backend(),
+            GemmBackend::CublasLt);
+  EXPECT_TRUE(
+      failedWith(create(packed(64, 64, 64, F32), GemmBackend::Jit), ErrorCode::Unsupported));
+  EXPECT_TRUE(failedWith(create(packed(64, 64, 64, F8E5M2), GemmBackend::CublasLt),
+                         ErrorCode::Unsupported, {"has no algorithm"}));
+}
+
+TEST_F(GemmOnGpu, RunsFirstInsideAHostsCaptureAndReplays) {
+  constexpr int kGlobalCaptureMode = 0;
+  const Stream stream = Stream::create(device()).value();
+  for (const GemmBackend backend : {GemmBackend::Jit, GemmBackend::CublasLt}) {
+    for (const GemmProblem& problem : withWorkspaces()) {
+      const Gemm gemm = create(problem, backend).value();
+      SCOPED_TRACE(gemm.description());
+      const HostProduct product(device(), problem, random);
+      void *graph = nullptr, *executable = nullptr;
+      callDriver("cuStreamBeginCapture_v2", stream.handle(), kGlobalCaptureMode);
+      EXPECT_TRUE(succeeded(gemm.run(product.arguments(), stream)));
+      callDriver("cuStreamEndCapture", stream.handle(), &graph);
+      callDriver("cuGraphInstantiateWithFlags", &executable, graph, 0ULL);
+      for (int replay = 0; replay < 2; ++replay) {
+        product.output().fill(0x7F, stream).value();
+        callDriver("cuGraphLaunch", executable, stream.handle());
+        stream.synchronize().value();
+        EXPECT_TRUE(product.isRight(random));
+      }
+      callDriver("cuGraphExecDestroy", executable);
+      callDriver("cuGraphDestroy", graph);
+    }
+  }
+}
+
+TEST_F(GemmOnGpu, RunsOnTwoStreamsFromTwoThreadsAtOnce) {
+  for (const GemmBackend backend : {GemmBackend::Jit, GemmBackend::CublasLt}) {
+    for (const GemmProblem& problem : withWorkspaces()) {
+      const Gemm gemm = create(problem, backend).value();
+      const HostProduct products[] = {{device(), problem, random}, {device(), problem, random}};
+      // Each run's bytes are held against a run that had the GPU alone.
+      const auto bytesOf = [](const HostProduct& product, const Stream& stream) {
+        std::string bytes(product.output().size(), '\0');
+        stream.synchronize().value();
+        product.output().download(bytes.data(), bytes.size()).value();
+        return bytes;
+      };
+      std::vector<std::string> alone;
+      for (const HostProduct& product : products) {
+        gemm.run(product.arguments()).value();
+        ASSERT_TRUE(product.isRight(random)) << gemm.description();
+        alone.push_back(bytesOf(product, {}));
+      }
+      parallelFor(
+          2,
+          [&](std::size_t i) {
+            const Stream stream = Stream::create(device()).value();
+            for (int round = 0; round < 30; ++round) {
+              for (int run = 0; run < 10; ++run) gemm.run(products[i].arguments(), stream).value();
+              ASSERT_TRUE(bytesOf(products[i], stream) == alone[i]) << gemm.description();
+            }
+          },
+          2);
+    }
+  }
+}
+
+TEST_F(GemmOnGpu, TuningRemembersItsWinnerAndSurvivesADamagedRecord) {
+  const ScratchFolder folder;
+  const GemmProblem problem = packed(200, 512, 1024).customEpilogue(kCustomEpilogue);
+  const auto made = [&](GemmBackend backend, bool tune) {
+    return Gemm::create(device(), compiler, problem,
+                        GemmOptions().backend(backend).tune(tune).recordFolder(folder.path()))
+        .value();
+  };
+  const std::string untimed = made(GemmBackend::Automatic, false).description();
+  const Gemm tuned = made(GemmBackend::Automatic, true);
+  const HostProduct product(device(), problem, random);
+  tuned.run(product.arguments()).value();
+  EXPECT_TRUE(product.isRight(random));
+  EXPECT_EQ(made(GemmBackend::Automatic, false).description(), tuned.description());
+
+  // Only a record makes the automatic choice cuBLASLt here.
+  std::string overall, library;
+  for (const auto& entry : std::filesystem::directory_iterator(folder.path())) {
+    const std::string record = readFile(entry.path()).value();
+    if (contains(record, R"("among": "jit and cublaslt")")) overall = entry.path();
+    if (contains(record, R"("among": "cublaslt")")) library = record;
+  }
+  ASSERT_FALSE(overall.empty() || library.empty());
+  writeFileAtomically(overall, library.insert(library.find(R"(cublaslt",)"), "jit and ")).value();
+  EXPECT_EQ(made(GemmBackend::Automatic, true).backend(), GemmBackend::CublasLt);
+  writeFileAtomically(overall, "{").value();
+  EXPECT_EQ(made(GemmBackend::Automatic, false).description(), untimed);
+}
+
+}  // namespace
+}  // namespace ptxkit::test

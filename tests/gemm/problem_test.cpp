@@ -1,0 +1,117 @@
+#include "gemm/problem.h"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "gemm/harness/verify.h"
+#include "ptxkit/gemm_comparison.h"
+#include "testing/results.h"
+
+namespace ptxkit::gemm {
+namespace {
+
+using test::failedWith;
+using test::succeeded;
+
+GemmProblem small() { return {4, 6, 8, DataType::Bf16}; }
+
+TEST(Problem, FillsInWhatWasLeftOut) {
+  const Problem problem = resolve(GemmProblem(4, 6, 8, DataType::F8E4M3)
+                                      .transposedB(true)
+                                      .activation(Activation::SwiGlu)
+                                      .alignment(4096)
+                                      .batch(1, 7, 7, 7))
+                              .value();
+  EXPECT_EQ(std::vector({problem.lda, problem.ldb, problem.ldd, problem.strideD}),
+            (std::vector<std::int64_t>{8, 6, 3, 0}));
+  EXPECT_EQ(problem.alignment, 256);
+  EXPECT_EQ(describe(problem), "4x6x8 e4m3 to bf16, swiglu, B transposed");
+  EXPECT_EQ(GemmProblem(1, 1, 1, DataType::Tf32).output(), DataType::F32);
+}
+
+TEST(Problem, RefusesWhatCannotBeComputed) {
+  constexpr std::int64_t kHuge = std::int64_t{1} << 31;
+  const struct {
+    GemmProblem problem;
+    ErrorCode code;
+    const char* phrase;
+  } cases[] = {
+      {{0, 1, 1, DataType::F16}, ErrorCode::InvalidArgument, "m is 0"},
+      {{1, 1, -3, DataType::F16}, ErrorCode::InvalidArgument, "k is -3"},
+      {{1, kHuge, 1, DataType::F16}, ErrorCode::LimitExceeded, "n is 2147483648"},
+      {{kHuge - 1, kHuge - 1, 1, DataType::F16}, ErrorCode::LimitExceeded, "D spans"},
+      {{1, 1, 1, DataType{}}, ErrorCode::InvalidArgument, "no DataType"},
+      {small().output(DataType::F8E4M3), ErrorCode::Unsupported, "e4m3"},
+      {small().leadingDimensions(7, 0, 0), ErrorCode::InvalidArgument,
+       "A's leading dimension is 7"},
+      {small().leadingDimensions(0, -8, 0), ErrorCode::InvalidArgument, "B's leading dimension"},
+      {small().leadingDimensions(0, 0, INT64_MAX), ErrorCode::LimitExceeded, "D spans"},
+      {small().batch(0, 0, 0, 0), ErrorCode::InvalidArgument, "batch count is 0"},
+      {small().batch(2, -1, 0, 24), ErrorCode::InvalidArgument, "stride is -1"},
+      {small().batch(2, 0, 0, 23), ErrorCode::InvalidArgument, "overlap"},
+      {small().alignment(12), ErrorCode::InvalidArgument, "power of two"},
+      {GemmProblem(4, 5, 8, DataType::F16).activation(Activation::SwiGlu),
+       ErrorCode::InvalidArgument, "even n"},
+      {small().activation(Activation::SwiGlu).addend(true), ErrorCode::InvalidArgument, "beta * C"},
+  };
+  for (const auto& c : cases) EXPECT_TRUE(failedWith(resolve(c.problem), c.code, {c.phrase}));
+}
+
+TEST(Problem, LetsTheMatricesOfABatchLieSideBySide) {
+  EXPECT_TRUE(succeeded(resolve(small().leadingDimensions(0, 0, 18).batch(3, 0, 0, 6))));
+  EXPECT_FALSE(resolve(small().leadingDimensions(0, 0, 17).batch(3, 0, 0, 6)));
+}
+
+TEST(Arguments, MustMatchTheProblem) {
+  alignas(16) char memory[32] = {};
+  const Problem plain = resolve(small()).value();
+  const Problem biased = resolve(small().bias(true)).value();
+  const auto given = [&] { return GemmArguments(memory, memory, memory); };
+  EXPECT_TRUE(succeeded(checkArguments(biased, given().bias(memory + 16).state())));
+  EXPECT_TRUE(failedWith(checkArguments(biased, given().state()), ErrorCode::InvalidArgument,
+                         {"needs a bias"}));
+  EXPECT_TRUE(failedWith(checkArguments(plain, given().residual(memory).state()),
+                         ErrorCode::InvalidArgument, {"residual(true)"}));
+  EXPECT_TRUE(failedWith(checkArguments(biased, given().bias(memory + 2).state()),
+                         ErrorCode::InvalidArgument, {"not aligned to 16"}));
+}
+
+TEST(Traffic, CountsEachOperandOnceAndNoPadding) {
+  const Problem problem =
+      resolve(small().leadingDimensions(64, 64, 64).batch(2, 256, 0, 256).residual(true)).value();
+  EXPECT_EQ(harness::trafficBytes(problem), 2 * (2 * 4 * 8 + 6 * 8 + 2 * 2 * 4 * 6));
+}
+
+TEST(Tolerance, StaysFarBelowADroppedTileOfK) {
+  // Leaving out 64 of k random terms moves a sum by the root of 64 / k of its norm.
+  for (const DataType type : {DataType::Bf16, DataType::Tf32, DataType::F8E4M3}) {
+    EXPECT_LT(harness::accumulationError(type, 65536), std::sqrt(64.0 / 65536) / 3)
+        << typeName(type);
+  }
+}
+
+TEST(Comparison, RefusesSettingsThatCannotGiveAResult) {
+  const auto one = [] { return GemmComparison().add(small()); };
+  const GemmContender contender = [](const GemmProblem&) { return GemmRun(); };
+  EXPECT_TRUE(succeeded(one().contender("mine", contender).validate()));
+  const std::pair<GemmComparison, const char*> cases[] = {
+      {{}, "no problem"},
+      {one().add({1, 0, 1, DataType::F16}, "flat"), "flat: n is 0"},
+      {one().jit(false).cublasLt(false), "no contender"},
+      {one().samples(5), "5 samples"},
+      {one().sampleMilliseconds(NAN), "nan ms"},
+      {one().restMilliseconds(-1), "rests of -1"},
+      {one().candidates(0), "0 candidates"},
+      {one().alpha(0), "alpha of 0"},
+      {one().contender("control", contender), "'control'"},
+      {one().contender("a", contender).contender("a", contender), "'a'"},
+      {one().contender("hollow", {}), "empty function"},
+  };
+  for (const auto& [comparison, phrase] : cases) {
+    EXPECT_TRUE(failedWith(comparison.validate(), ErrorCode::InvalidArgument, {phrase}));
+  }
+}
+
+}  // namespace
+}  // namespace ptxkit::gemm
