@@ -2,13 +2,15 @@
 cmake_minimum_required(VERSION 3.25)
 project(consumer LANGUAGES C CXX)
 
+# ptxkit is built in its own build/, as in the checkout, so that ccache can reuse that work.
 if(PTXKIT_URL)
   include(FetchContent)
   FetchContent_Declare(ptxkit GIT_REPOSITORY "${PTXKIT_URL}" GIT_TAG "${PTXKIT_COMMIT}"
-                       SOURCE_DIR "${PTXKIT_CLONE}" BINARY_DIR "${PTXKIT_CLONE}/build")
+                       SOURCE_DIR "${PTXKIT_CLONE}" BINARY_DIR "${PTXKIT_CLONE}/build"
+                       PATCH_COMMAND "${CMAKE_COMMAND}" -E make_directory build)
   FetchContent_MakeAvailable(ptxkit)
-elseif(PTXKIT_FOLDER)
-  add_subdirectory("${PTXKIT_FOLDER}" ptxkit)
+elseif(PTXKIT_CLONE)
+  add_subdirectory("${PTXKIT_CLONE}" "${PTXKIT_CLONE}/build")
 else()
   find_package(ptxkit 0.1 REQUIRED COMPONENTS ptxkit discovery)
 endif()
