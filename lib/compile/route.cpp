@@ -1,5 +1,7 @@
 #include "compile/route.h"
 
+#include <algorithm>
+
 #include "compile/cuda/front_end.h"
 #include "compile/targets.h"
 #include "support/text.h"
@@ -9,7 +11,7 @@ namespace ptxkit::compile {
 namespace {
 
 /// NVRTC's assembler is ptxas in whole-program mode, so its code is better than nvJitLink's, and it
-/// always takes NVRTC's PTX, which an older ptxas does not.
+/// always takes NVRTC's PTX, which a ptxas of another release may not.
 bool nvrtcShouldAssemble(const Route& route, const Job& job, const ProbedAssembler* other) {
   constexpr Version kFirstWithPtxasOptions(11, 6);
   if (route.nvrtc == nullptr || route.nvrtc->version < kFirstWithPtxasOptions ||
@@ -17,6 +19,7 @@ bool nvrtcShouldAssemble(const Route& route, const Job& job, const ProbedAssembl
     return false;
   }
   return other == nullptr || other->kind != Assembler::Ptxas ||
+         !nearestTarget(route.target, other->capabilities.targets, "") ||
          other->capabilities.maxPtx < ptxVersionOf(route.nvrtc->version);
 }
 
@@ -72,7 +75,9 @@ Result<Route> chooseRoute(Toolchain& toolchain, const Job& job, Target wanted) {
     if (assembles) route.assembler = assembler->backend.get();
     const std::string name = assembler->backend->name();
     PTXKIT_TRY(fitTarget(route, assembler->capabilities, name, assembles));
-    route.notes.push_back(strFormat("{} takes PTX up to {}", name, route.maxPtx->toString()));
+    if (std::ranges::count(assembler->capabilities.targets, route.target) == 0) {
+      route.maxPtx = ptxLimitWithoutAssembler(toolkit);
+    }
     if (route.assembler != nullptr) route.notes.push_back("assembled by " + name);
   } else {
     const bool missing = found.error().code() == ErrorCode::ComponentMissing;

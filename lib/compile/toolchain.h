@@ -7,8 +7,8 @@
 
 #include "compile/assemblers/backend.h"
 #include "compile/cuda/includes.h"
-#include "compile/cuda/pch_folders.h"
 #include "compile/process_local.h"
+#include "compile/temporary_folder.h"
 
 namespace ptxkit::compile {
 
@@ -43,7 +43,8 @@ class Toolchain {
     std::map<Assembler, ProbedAssembler> assemblers;
     FileMemo<Digest> identities;
     FileMemo<ScannedText> headers;
-    PchFolders pchFolders;
+    /// Precompiled headers serve only the process that made them.
+    std::optional<TemporaryFolder> precompiled;
   };
 
   Toolkit toolkit_;

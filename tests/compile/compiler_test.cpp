@@ -216,6 +216,15 @@ TEST(Cuda, TakesMacrosHeadersAndNameExpressions) {
   EXPECT_TRUE(failedWith(artifact.kernel("twice"), ErrorCode::NotFound));
 }
 
+TEST(Cuda, PrefersAProjectsOwnHeaderToAStandardOneOfTheSameName) {
+  const ScratchFolder folder;
+  folder.write("math.h", "#define OWN 4711");
+  const std::string path = folder.write("k.cu", "#include \"math.h\"\n__device__ int own = OWN;");
+  const Artifact artifact =
+      uncachedCompiler().compile(Source::fromFile(path).value(), toPtx()).value();
+  EXPECT_TRUE(mentions(artifact.ptx(), "4711"));
+}
+
 TEST(Cuda, FollowsTheFloatingPointPolicy) {
   const std::vector<std::pair<CompileOptions, const char*>> cases{
       {toPtx(), "div.rn.f32"},

@@ -1,5 +1,7 @@
 #include "compile/assemblers/backend.h"
 
+#include <numeric>
+
 #include "compile/assemblers/log.h"
 #include "compile/targets.h"
 #include "support/text.h"
@@ -36,14 +38,18 @@ Result<Version> probeMaxPtx(const AssemblerBackend& backend, Target target) {
                refusal.log);
 }
 
-Result<Capabilities> probeByTrying(const AssemblerBackend& backend) {
-  constexpr int kOldestSm = 35;
-  constexpr int kNewestSm = 299;
+std::vector<int> everySm() {
+  std::vector<int> numbers(265);
+  std::iota(numbers.begin(), numbers.end(), 35);
+  return numbers;
+}
+
+Result<Capabilities> probeByTrying(const AssemblerBackend& backend, const std::vector<int>& sms) {
   Capabilities capabilities;
-  for (int sm = kOldestSm; sm <= kNewestSm; ++sm) {
+  for (const int sm : sms) {
     // The target is checked first, so only an accepted one gets as far as the version.
     const Result<Version> maxPtx = probeMaxPtx(backend, Target(sm));
-    if (!maxPtx && sm == kNewestSm && capabilities.targets.empty()) return maxPtx.error();
+    if (!maxPtx && sm == sms.back() && capabilities.targets.empty()) return maxPtx.error();
     if (!maxPtx) continue;
     capabilities.maxPtx = *maxPtx;
     addVariants(sm, *maxPtx, capabilities.targets);

@@ -53,7 +53,9 @@ std::vector<std::string> ptxasArguments(const AssemblyRequest& request);
 Result<Version> probeMaxPtx(const AssemblerBackend& backend, Target target);
 
 /// For an assembler in this process, which is quick to refuse a target but cannot list them.
-Result<Capabilities> probeByTrying(const AssemblerBackend& backend);
+Result<Capabilities> probeByTrying(const AssemblerBackend& backend, const std::vector<int>& sms);
+/// From 35 to far past today's.
+std::vector<int> everySm();
 
 std::vector<const char*> pointersTo(const std::vector<std::string>& strings);
 

@@ -36,7 +36,7 @@ class DriverAssembler final : public AssemblerBackend {
 
   std::string name() const override { return "the driver for CUDA " + driver_.version.toString(); }
 
-  Result<Capabilities> probe() const override { return probeByTrying(*this); }
+  Result<Capabilities> probe() const override { return probeByTrying(*this, everySm()); }
 
   Result<Assembly> assemble(const std::string& ptx, const AssemblyRequest& request) const override {
     if (!request.options.ptxasOptions.empty()) {

@@ -47,13 +47,20 @@ class Link {
 class NvJitLink final : public AssemblerBackend {
  public:
   explicit NvJitLink(const Api& api) : api_(api) {
+    if (isQuiet()) commonOptions_.emplace_back("-verbose");
     // Its own cache goes through the driver, and so would initialise it.
     if (Link(api, {"-arch=sm_90", "-no-cache"}).created()) commonOptions_.emplace_back("-no-cache");
   }
 
   std::string name() const override { return "nvJitLink " + api_.version.toString(); }
 
-  Result<Capabilities> probe() const override { return probeByTrying(*this); }
+  Result<Capabilities> probe() const override {
+    if (isQuiet()) return probeByTrying(*this, everySm());
+    std::vector<int> sms{50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90};
+    if (api_.version >= Version(12, 8)) sms.insert(sms.end(), {100, 101, 120});
+    if (api_.version >= Version(12, 9)) sms.insert(sms.end(), {103, 121});
+    return probeByTrying(*this, sms);
+  }
 
   Result<Assembly> assemble(const std::string& ptx, const AssemblyRequest& request) const override {
     std::vector<std::string> options = commonOptions_;
@@ -65,8 +72,11 @@ class NvJitLink final : public AssemblerBackend {
   }
 
  private:
+  /// Releases 12.x print on the host's stderr: the linker's figures, and each unknown architecture.
+  bool isQuiet() const { return api_.version >= Version(13); }
+
   const Api& api_;
-  std::vector<std::string> commonOptions_{"-verbose"};
+  std::vector<std::string> commonOptions_;
 };
 
 }  // namespace

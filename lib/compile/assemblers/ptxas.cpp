@@ -47,14 +47,15 @@ class Ptxas final : public AssemblerBackend {
       command.arguments.push_back(std::move(argument));
     }
     PTXKIT_TRY_ASSIGN(CommandOutcome outcome, runCommand(command));
-    // ptxas 12.0 crashes on its way out after a fatal error, which is a refusal all the same.
-    if (outcome.signal != 0 && !contains(outcome.errors, "; fatal")) {
+    // Release 12.0 crashes on its way out after some refusals.
+    if (outcome.signal != 0 && !contains(outcome.errors, "fatal   :")) {
       return Error(ErrorCode::CompilerCrashed,
                    strFormat("{} was ended by signal {}", name(), outcome.signal),
                    "try a lower optimisation level or another toolkit", outcome.errors);
     }
     // A host that ignores SIGCHLD leaves no status, so the output is the judge.
-    if (outcome.exitStatus.value_or(0) != 0 || !outcome.output.starts_with("\177ELF")) {
+    if (outcome.signal != 0 || outcome.exitStatus.value_or(0) != 0 ||
+        !outcome.output.starts_with("\177ELF")) {
       return Assembly{.log = outcome.errors + outcome.output};
     }
     return Assembly{std::move(outcome.output), std::move(outcome.errors)};

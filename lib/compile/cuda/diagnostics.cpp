@@ -99,10 +99,11 @@ Error nvrtcError(const Nvrtc& nvrtc, Nvrtc::Status status, std::string log,
           std::move(log)};
 }
 
-std::vector<std::string> nvrtcWarnings(std::string_view log) {
+std::vector<std::string> nvrtcWarnings(std::string_view log, std::string_view standardFolder) {
   std::vector<std::string> warnings;
   const std::vector<std::string_view> lines = split(log, '\n');
   for (std::size_t index = 0; index < lines.size(); ++index) {
+    if (!standardFolder.empty() && contains(lines[index], standardFolder)) continue;
     if (contains(lines[index], "): warning")) warnings.push_back(located(lines, index));
   }
   return warnings;

@@ -12,7 +12,8 @@ namespace ptxkit::compile {
 Error nvrtcError(const vendor::Nvrtc& nvrtc, vendor::Nvrtc::Status status, std::string log,
                  const Toolkit& toolkit);
 
-std::vector<std::string> nvrtcWarnings(std::string_view log);
+/// Leaves out those about the headers in `standardFolder`, whose macros <cuda/std> defines again.
+std::vector<std::string> nvrtcWarnings(std::string_view log, std::string_view standardFolder);
 
 /// Whether the log says that a name expression names nothing in the program.
 bool blamesExpression(std::string_view log, std::string_view expression);

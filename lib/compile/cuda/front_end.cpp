@@ -5,6 +5,7 @@
 #include "compile/cuda/diagnostics.h"
 #include "compile/cuda/standard_headers.h"
 #include "compile/targets.h"
+#include "compile/temporary_folder.h"
 #include "compile/vendor_output.h"
 #include "support/text.h"
 
@@ -68,10 +69,9 @@ class Program {
 
   Nvrtc::Status compile(const CudaRequest& request, const std::vector<std::string>& arguments,
                         const std::vector<std::string>& expressions) {
-    const std::map<std::string, std::string> headers = memoryHeaders(request.options);
     std::vector<const char*> names;
     std::vector<const char*> texts;
-    for (const auto& [name, text] : headers) {
+    for (const auto& [name, text] : request.options.headers) {
       names.push_back(name.c_str());
       texts.push_back(text.c_str());
     }
@@ -95,7 +95,6 @@ class Program {
     if (api_.getCubin != nullptr) {
       output.cubin = fetchBytes(handle_, api_.getCubinSize, api_.getCubin);
     }
-    output.warnings = nvrtcWarnings(output.log);
     for (const std::string& expression : expressions) {
       const char* symbol = nullptr;
       if (api_.getLoweredName(handle_, expression.c_str(), &symbol) == Nvrtc::kSuccess) {
@@ -126,13 +125,26 @@ Capabilities nvrtcCapabilities(const Nvrtc& nvrtc) {
 
 Result<CudaOutput> compileCuda(const Nvrtc& nvrtc, const Toolkit& toolkit,
                                const CudaRequest& request) {
-  const std::vector<std::string> arguments = argumentsFor(nvrtc.version, toolkit, request);
+  std::vector<std::string> arguments = argumentsFor(nvrtc.version, toolkit, request);
+  // A precompiled header is used again only with the same include folders.
+  std::string standardFolder = request.pchFolder;
+  std::optional<TemporaryFolder> temporary;
+  if (standardFolder.empty() &&
+      (contains(request.source.bytes(), "include") || !request.options.nvrtcOptions.empty())) {
+    standardFolder = temporary.emplace().subfolder("include");
+  }
+  if (!standardFolder.empty()) {
+    writeStandardHeaders(standardFolder);
+    arguments.push_back("-I" + standardFolder);
+  }
+
   std::vector<std::string> expressions = request.options.nameExpressions;
   for (;;) {
     Program program(nvrtc);
     const Nvrtc::Status status = program.compile(request, arguments, expressions);
     if (status == Nvrtc::kSuccess) {
       CudaOutput output = program.output(expressions);
+      output.warnings = nvrtcWarnings(output.log, standardFolder);
       if (!output.ptx.empty()) return output;
       return Error(ErrorCode::InvalidArgument, "NVRTC made no PTX",
                    "remove the NVRTC option that asks for another output", output.log);

@@ -5,7 +5,6 @@
 #include <filesystem>
 #include <set>
 
-#include "compile/cuda/standard_headers.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -91,7 +90,7 @@ std::string folderOf(std::string_view name) {
 class Search {
  public:
   Search(const Job& job, std::span<const std::string> toolkitFolders, FileMemo<ScannedText>& memo)
-      : memo_(memo), inMemory_(memoryHeaders(job.options)) {
+      : memo_(memo) {
     for (std::string& folder : ownIncludeFolders(job)) places_.push_back({std::move(folder), true});
     for (const std::string& folder : toolkitFolders) places_.push_back({folder, false});
   }
@@ -110,9 +109,6 @@ class Search {
       pending_.pop_back();
       lookIn(beside, name);
       if (!names_.insert(name).second) continue;
-      if (const auto header = inMemory_.find(name); header != inMemory_.end()) {
-        addText(name, scan(header->second), true);
-      }
       for (const Place& place : places_) lookIn(place, name);
     }
     result_.digest = hasher_.finish();
@@ -143,7 +139,6 @@ class Search {
   }
 
   FileMemo<ScannedText>& memo_;
-  std::map<std::string, std::string> inMemory_;
   std::vector<Place> places_;
   /// Names to look up, each with the folder of the file that includes it.
   std::vector<std::pair<std::string, Place>> pending_;
@@ -176,7 +171,6 @@ Includes findIncludes(const Job& job, std::span<const std::string> toolkitFolder
       search.addText(source.name(), scan(source.bytes()), true);
     }
   }
-  // One can also be reached by a path relative to another.
   for (const auto& [name, text] : job.options.headers) search.addText(name, scan(text), true);
   return std::move(search).finish();
 }

@@ -2,9 +2,8 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "support/embedded_file.h"
+#include "support/files.h"
 #include "support/text.h"
 
 namespace ptxkit {
@@ -13,22 +12,16 @@ std::span<const EmbeddedFile> standardHeaderFiles();
 
 namespace ptxkit::compile {
 
-std::map<std::string, std::string> memoryHeaders(const Options& options) {
-  std::map<std::string, std::string> headers = options.headers;
-  const auto supply = [&](const std::string& name, std::string_view text) {
-    const bool onDisk = std::ranges::any_of(options.includeFolders, [&](const std::string& folder) {
-      return access(strFormat("{}/{}", folder, name).c_str(), F_OK) == 0;
-    });
-    if (!onDisk) headers.emplace(name, text);
-  };
-  // Those with no file are empty: NVRTC has their functions built in.
+void writeStandardHeaders(const std::string& folder) {
+  // Those with no embedded file are empty: NVRTC has their functions built in.
   for (const char* stem :
        {"stdint", "stddef", "limits", "float", "math", "assert", "stdio", "stdlib", "string"}) {
-    const std::string name = strFormat("{}.h", stem);
-    supply(name, embeddedBytes(standardHeaderFiles(), name));
-    supply(strFormat("c{}", stem), strFormat("#include <{}>\n", name));
+    const std::string_view text = embeddedBytes(standardHeaderFiles(), strFormat("{}.h", stem));
+    for (const std::string& path :
+         {strFormat("{}/{}.h", folder, stem), strFormat("{}/c{}", folder, stem)}) {
+      if (access(path.c_str(), F_OK) != 0 && !writeFileAtomically(path, text)) return;
+    }
   }
-  return headers;
 }
 
 }  // namespace ptxkit::compile

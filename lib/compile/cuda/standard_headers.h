@@ -1,14 +1,14 @@
 // NVRTC sees none of the host's headers, so ptxkit supplies the C ones that kernels often include.
+//
+// They are files in the last include folder. As in-memory headers they would come first, and hide a
+// project's own "math.h" and the "cstdint" inside older releases of <cuda/std>.
 #pragma once
 
-#include <map>
 #include <string>
-
-#include "compile/job.h"
 
 namespace ptxkit::compile {
 
-/// The options' in-memory headers, and the standard ones that they and their folders lack.
-std::map<std::string, std::string> memoryHeaders(const Options& options);
+/// Leaves alone those that are there. NVRTC will name any that could not be written.
+void writeStandardHeaders(const std::string& folder);
 
 }  // namespace ptxkit::compile
