@@ -11,14 +11,33 @@ namespace {
 
 constexpr int kBlockRowBytes = 128;
 constexpr int kSlabBytes = 64 * kBlockRowBytes;
-constexpr int kMostStages = 32;
+constexpr int kMostStages = 24;
+constexpr int kOtherRegisters = 36;
 constexpr int kBarrierBytes = 2 * kMostStages * 8;
 
-/// Every box of a tile must be whole groups of the swizzle.
-bool loadable(const Input& input, int rows, int parts, int sharers) {
-  if (input.transposed) return rows / parts % 64 == 0;
+/// Every box of a tile is whole groups of the swizzle. 0 if the tile cannot be loaded.
+int boxRows(const Input& input, int rows, int parts, int sharers) {
+  if (input.transposed) return rows % (64 * parts) == 0 ? 64 / sharers : 0;
   const int boxes = std::max(parts, sharers);
-  return rows % (8 * boxes) == 0 && rows / boxes <= 256;
+  // The copy engine is slow outside a matrix, and rows that are not loaded spoil no stored sum.
+  if (boxes == 1) return static_cast<int>(std::min<std::int64_t>(rows, input.rows));
+  const bool mayOverlap = parts == 1 && boxes == 2 && rows > 64;
+  return mayOverlap || rows % (8 * boxes) == 0 ? static_cast<int>(roundUp(rows / boxes, 8)) : 0;
+}
+
+bool readsMatrix(const Problem& problem) { return problem.addend || problem.residual; }
+
+void chooseShifts(const Problem& problem, HopperConfig& config) {
+  // An element may be computed twice only if that cannot be seen, as it could when C is D.
+  if (readsMatrix(problem) || !problem.customEpilogue.empty()) return;
+  const auto canShift = [&](const Input& input, std::int64_t extent, int tile, bool isColumns) {
+    const bool needsAlignment =
+        input.transposed || (isColumns && (config.bulkStore || !config.staged));
+    return extent >= tile && (extent % 8 == 0 || !needsAlignment);
+  };
+  config.shiftX = canShift(config.x, config.x.rows, config.tileX, config.swapped);
+  config.shiftY = canShift(config.y, config.swapped ? problem.m : problem.outputColumns(),
+                           config.outputY, !config.swapped);
 }
 
 void divideWork(const Problem& problem, const Machine& machine, HopperConfig& config) {
@@ -32,17 +51,26 @@ void divideWork(const Problem& problem, const Machine& machine, HopperConfig& co
   config.waves = ceilDiv(config.jobs, machine.residentClusters[config.clusterSize()]);
   // More clusters than this would not end sooner, and even waves share more in L2.
   config.clusters = static_cast<int>(ceilDiv(config.jobs, config.waves));
+}
 
-  // The band that makes one wave's tiles the squarest loads the least.
-  const auto loaded = [&](std::int64_t band) {
-    const std::int64_t along = std::min(ceilDiv(config.clusters, band), config.clusterTilesY);
-    return std::min(ceilDiv(config.clusters, along), config.clusterTilesX) * config.tileX *
-               config.clusterX +
-           along * config.tileY * config.clusterY;
+/// The band that makes a wave's tiles the squarest loads the least. Next in weight, blocks that
+/// start together should be squarest too: they sit side by side, where equal requests are merged.
+void chooseBand(HopperConfig& config) {
+  const auto loadedBy = [&](std::int64_t clusters, std::int64_t band) {
+    const std::int64_t along = std::min(ceilDiv(clusters, band), config.clusterTilesY);
+    const std::int64_t down = std::min(ceilDiv(clusters, along), config.clusterTilesX);
+    return down * config.tileX * config.clusterX + along * config.tileY * config.clusterY;
   };
+  const auto loaded = [&](std::int64_t band) {
+    const std::int64_t wave = config.waves > 1 ? loadedBy(config.clusters, band) : 0;
+    return std::pair(wave, loadedBy(kNeighbours, band));
+  };
+  auto least = loaded(1);
   for (int band = 2; band <= std::min<std::int64_t>(config.clusterTilesX, config.clusters);
        ++band) {
-    if (loaded(band) <= loaded(config.band)) config.band = band;
+    if (loaded(band) > least) continue;
+    least = loaded(band);
+    config.band = band;
   }
 }
 
@@ -50,32 +78,36 @@ void chooseWayOut(const Problem& problem, HopperConfig& config) {
   constexpr int kFewestRowsToStage = 32;
   config.staged = config.splits() == 1 && elementBytes(problem.output) == 2 &&
                   config.tileX == 64 * config.consumers * config.slabs() &&
-                  config.outputY % 16 == 0 && problem.m >= kFewestRowsToStage;
+                  problem.m >= kFewestRowsToStage;
   config.bulkStore = config.staged && problem.alignment >= 16 && problem.ldd % 8 == 0 &&
                      problem.strideD % 8 == 0 && problem.outputColumns() % 8 == 0;
-  while (config.boxY < 64 && config.outputY % (2 * config.boxY) == 0) config.boxY *= 2;
+
   // The padding spreads a warp's writes over all banks.
   config.reducePitch =
       config.swapped ? roundUp(config.tileX, 16) + 4 : roundUp(config.tileY, 16) + 8;
 }
 
 bool fitRegisters(const Problem& problem, HopperConfig& config) {
-  constexpr int kOtherRegisters = 34;
-  constexpr int kEpilogueRegisters = 24;
   constexpr int kConsumerRegisters[] = {0, 255, 240, 160};
   config.consumerRegisters = kConsumerRegisters[config.consumers];
   config.producerRegisters = config.consumers == 2 ? 24 : 32;
   // ptxas checks each wgmma against the registers at entry, which for three consumers are 128.
   if (config.consumers == 3 && config.tileY > 192) return false;
-  // Reading a whole matrix in the epilogue spills in larger tiles.
-  if ((problem.addend || problem.residual) && config.slabs() * config.tileY > 224) return false;
-  const bool readsMore =
-      problem.addend || problem.residual || problem.bias || !problem.customEpilogue.empty();
-  const int sums = (config.slabs() + (isFp8(problem.input) ? 1 : 0)) * config.tileY / 2;
-  const int spare = config.consumerRegisters - kOtherRegisters - sums;
-  config.deferStores =
-      config.staged && config.waves > 1 && config.slabs() * config.outputY / 4 <= spare;
-  return spare >= (readsMore && !isFp8(problem.input) ? kEpilogueRegisters : 0);
+
+  const bool readsVector = problem.bias || !problem.customEpilogue.empty();
+  const int epilogue = readsMatrix(problem) ? 48 : (readsVector || !config.bulkStore ? 16 : 0);
+  const int sums = config.slabs() * config.tileY / 2;
+  const int promotion = isFp8(problem.input) ? config.tileY / 2 : 0;
+  const int spare = config.consumerRegisters - kOtherRegisters - sums - promotion;
+  if (config.staged && config.waves > 1) {
+    const bool canHoldSums = sums + 16 + epilogue <= spare;
+    const bool canHoldRounded =
+        !readsMatrix(problem) && config.slabs() * config.outputY / 4 <= spare;
+    const bool isPlain = !readsVector && problem.activation <= Activation::Relu;
+    config.deferStores = canHoldSums || canHoldRounded;
+    config.holdsRounded = canHoldRounded && (isPlain || !canHoldSums);
+  }
+  return spare >= 0 && spare + promotion >= epilogue;
 }
 
 bool fitSharedMemory(const Machine& machine, HopperConfig& config) {
@@ -97,7 +129,7 @@ bool fitSharedMemory(const Machine& machine, HopperConfig& config) {
   }
 
   int reused = config.staged ? pieces * bufferBytes : 0;
-  if (config.clusterSplits > 1)
+  if (config.splits() > 1)
     reused = (config.swapped ? config.tileY : config.tileX) * config.reducePitch * 4;
   // The last tile reuses the stages while the staging buffers behind them may still be in use.
   config.stagingOffset =
@@ -123,21 +155,25 @@ std::optional<HopperConfig> configure(const Problem& problem, const Inputs& inpu
   config.x = choice.swapped ? inputs.b : inputs.a;
   config.y = choice.swapped ? inputs.a : inputs.b;
   config.outputY = choice.tileY / productColumnsPerOutput(problem);
-  if ((choice.swapped && productColumnsPerOutput(problem) == 2) ||
+  config.boxRowsX = boxRows(config.x, choice.tileX, 1, choice.clusterY);
+  config.boxRowsY =
+      boxRows(config.y, choice.tileY, productColumnsPerOutput(problem), choice.clusterX);
+  if ((choice.swapped && problem.activation == Activation::SwiGlu) ||
       choice.clusterSize() > kLargestCluster ||
-      machine.residentClusters[choice.clusterSize()] == 0 ||
-      !loadable(config.x, choice.tileX, 1, choice.clusterY) ||
-      !loadable(config.y, choice.tileY, productColumnsPerOutput(problem), choice.clusterX)) {
+      machine.residentClusters[choice.clusterSize()] == 0 || config.boxRowsX == 0 ||
+      config.boxRowsY == 0) {
     return std::nullopt;
   }
   divideWork(problem, machine, config);
   // The reduction overwrites the stages, so no second tile may be loading.
-  const bool reducesTooLate = choice.clusterSplits > 1 && config.waves > 1;
+  const bool reducesTooLate = choice.splits() > 1 && config.waves > 1;
   if (reducesTooLate || config.steps < choice.splits() ||
       config.jobs > std::numeric_limits<int>::max() / 2) {
     return std::nullopt;
   }
+  chooseBand(config);
   chooseWayOut(problem, config);
+  chooseShifts(problem, config);
   if (!fitRegisters(problem, config) || !fitSharedMemory(machine, config)) return std::nullopt;
   return config;
 }

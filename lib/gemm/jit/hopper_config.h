@@ -11,6 +11,9 @@
 
 namespace ptxkit::gemm {
 
+/// About how many blocks in a row start on one group of multiprocessors, if they form no clusters.
+inline constexpr int kNeighbours = 16;
+
 struct HopperChoice {
   bool swapped = false;
   int tileX = 128, tileY = 128;
@@ -18,7 +21,7 @@ struct HopperChoice {
   int consumers = 2;
   /// Blocks along X and Y that share their loads.
   int clusterX = 1, clusterY = 1;
-  /// k is divided among the blocks of a cluster, or among blocks that meet in global memory.
+  /// k is divided among the blocks of a cluster, and among clusters that meet in global memory.
   int clusterSplits = 1, globalSplits = 1;
   int blocksPerStage = 1;
 
@@ -39,15 +42,21 @@ struct HopperConfig : HopperChoice {
   int clusters = 0;
   int band = 1;
 
-  /// Results leave through shared memory, in boxes of `boxY`, by the copy engine if `bulkStore`.
-  bool staged = false, bulkStore = false, deferStores = false;
-  int boxY = 16, stagingBuffers = 0;
+  /// Rows in one box of a load; for a transposed operand, rows of k.
+  int boxRowsX = 0, boxRowsY = 0;
+  /// A tile at the edge moves back inside the matrix, and repeats some of its neighbour's results.
+  bool shiftX = false, shiftY = false;
+
+  /// Results leave through shared memory, and by the copy engine if `bulkStore`.
+  bool staged = false, bulkStore = false;
+  /// They leave during the next tile. Until then they are held as sums, or else rounded.
+  bool deferStores = false, holdsRounded = false;
+  int stagingBuffers = 0;
   int reducePitch = 0;
 
   int stages = 0;
   int stagingOffset = 0, barrierOffset = 0, sharedBytes = 0;
   int producerRegisters = 0, consumerRegisters = 0;
-  int xPromotion = 256, xEvict = 1, xPdl = 0;
 };
 
 Inputs hopperInputs(const Problem& problem);

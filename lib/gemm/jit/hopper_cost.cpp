@@ -1,3 +1,5 @@
+// The cost model. Times are in microseconds and rates in bytes a microsecond. The figures are a
+// least-squares fit to timings on an H200; only the memory's rate is read from the GPU.
 #include <algorithm>
 #include <cmath>
 
@@ -5,28 +7,144 @@
 #include "support/arithmetic.h"
 
 namespace ptxkit::gemm {
+namespace {
 
-double estimateTime(const Problem& problem, const Machine& /*machine*/, const HopperConfig& c) {
-  const double blocks =
-      static_cast<double>(c.waves * ceilDiv(c.steps, c.splits()) * c.blocksPerStage);
-  const double active = c.clusters * c.clusterSize();
-  const double slabs = c.consumers * c.slabs();
-  const double tensor =
-      blocks * slabs * 4 *
-      std::max({c.tileY / 2.0, 16 + c.tileY / 4.0, c.consumers == 1 ? 28.0 : 0.0}) / 1650;
-  const double ingest = blocks * (c.tileX + c.tileY) * 128 / 85e3;
-  const double l2 =
-      blocks * active * (1.0 * c.tileX / c.clusterY + 1.0 * c.tileY / c.clusterX) * 128 / 6e6;
-  const double dram = static_cast<double>(problem.m + problem.n) * problem.k * problem.batch *
-                      elementBytes(problem.input) / 3e6;
-  const double main = std::pow(
-      std::pow(tensor, 5) + std::pow(ingest, 5) + std::pow(l2, 5) + std::pow(dram, 5), 0.2);
-  const double tile = 1.0 * c.tileX * c.outputY;
-  double tail = tile * 2 / 25e3 * (c.staged ? 1 : 3);
-  if (c.clusterSplits > 1) tail = 0.6 + tile * 4 / 35e3;
-  if (c.globalSplits > 1) tail = 1.8 + tile * 4 / 20e3;
-  return 2.5 + main + tail * (c.deferStores ? 1 : c.waves) + 0.2 * c.waves +
-         (c.clusterSize() > 1 ? 0.3 : 0);
+constexpr double kLaunch = 2.5;
+/// Under the power limit, which large products reach.
+constexpr double kCyclesPerMicrosecond = 1310;
+constexpr double kClusterStart = 0.34;
+constexpr double kBetweenTiles = 0.53;
+
+constexpr double kL2Rate = 10.4e6;
+constexpr double kL2RatePerBlock = 150e3;
+constexpr double kMemoryEfficiency = 0.94;
+constexpr double kMemoryRatePerBlock = 44e3;
+constexpr double kLoadLatency = 1.3;
+/// Equal requests of up to this many neighbours cost L2 as one.
+constexpr double kMostMerged = 3.85;
+/// The extra cost of a line that is wanted in both halves of L2.
+constexpr double kCrossing = 0.63;
+/// Memory is this much slower for each row that a block reads at once.
+constexpr double kScatterPerRow = 0.06 / 128;
+
+constexpr double kStagedStoreRate = 56e3;
+constexpr double kDirectStoreRate = 10.6e3;
+constexpr double kClusterReduce = 0.48;
+constexpr double kClusterReduceRate = 35e3;
+constexpr double kFinishKernel = 2.9;
+constexpr double kPartialStoreRate = 107e3;
+constexpr double kPartialReadRate = 2.2e6;
+
+/// The largest of the limits, and a little more where others come close to it.
+double softMaximum(std::initializer_list<double> limits) {
+  const double largest = std::max(limits);
+  double sum = 0;
+  for (const double limit : limits) {
+    const double square = limit / largest * limit / largest;
+    sum += square * square * square * square * square;
+  }
+  return largest * std::pow(sum, 0.1);
+}
+
+class Estimate {
+ public:
+  Estimate(const Problem& problem, const HopperConfig& config)
+      : problem_(problem),
+        config_(config),
+        steps_(config.waves * ceilDiv(config.steps, config.splits())),
+        blocksOfK_(steps_ * config.blocksPerStage),
+        rowsX_(std::min<double>(config.tileX, config.x.rows)),
+        rowsY_(std::min<double>(config.tileY, config.y.rows)) {
+    if (config.clusterSize() > 1) return;
+    neighboursY_ = std::min(ceilDiv(kNeighbours, config.band), config.clusterTilesY);
+    neighboursX_ = std::min<double>(std::ceil(kNeighbours / neighboursY_), config.clusterTilesX);
+  }
+
+  double mainLoop(const Machine& machine) const {
+    const double blocks = config_.clusters * config_.clusterSize();
+    const double rowBytes = static_cast<double>(problem_.k) * elementBytes(problem_.input);
+    const double bytesX = rowBytes * static_cast<double>(config_.x.rows * config_.x.matrices);
+    const double bytesY = rowBytes * static_cast<double>(config_.y.rows * config_.y.matrices);
+    const double fromMemory = bytesX * crossing(config_.clusterTilesY, neighboursY_) +
+                              bytesY * crossing(config_.clusterTilesX, neighboursX_);
+    const double rowsFromL2 = rowsX_ / config_.clusterY / std::min(neighboursY_, kMostMerged) +
+                              rowsY_ / config_.clusterX / std::min(neighboursX_, kMostMerged);
+    const double rounds = config_.stages < steps_ ? steps_ / std::max(config_.stages - 1, 1) : 0;
+    return softMaximum({
+        blocksOfK_ * tensorCycles() / kCyclesPerMicrosecond,
+        blocksOfK_ * sharedMemoryCycles() / kCyclesPerMicrosecond,
+        blocksOfK_ * (rowsX_ + rowsY_) * 128 / kL2RatePerBlock,
+        blocksOfK_ * blocks * rowsFromL2 * 128 / kL2Rate,
+        fromMemory * (1 + kScatterPerRow * (rowsX_ + rowsY_)) /
+            (kMemoryEfficiency * machine.bytesPerMicrosecond),
+        (bytesX + bytesY) / blocks / kMemoryRatePerBlock,
+        rounds * kLoadLatency,
+    });
+  }
+
+  /// The time for which results hold up the tensor cores, or follow them.
+  double wayOut() const {
+    const double sums = rowsX_ * rowsY_;
+    if (config_.splits() > 1) return reduction(sums * sizeof(float));
+    const double outputs = sums / productColumnsPerOutput(problem_);
+    const double bytes = outputs * elementBytes(problem_.output);
+    const double rate = config_.staged ? kStagedStoreRate : kDirectStoreRate;
+    // A sigmoid takes two turns of the special function units, which do 16 a cycle.
+    const double activation =
+        problem_.activation > Activation::Relu ? outputs / 8 / kCyclesPerMicrosecond : 0;
+    const double reads = (problem_.addend ? bytes : 0) + (problem_.residual ? bytes : 0);
+    const auto waves = static_cast<double>(config_.waves);
+    const bool defersEpilogue = config_.deferStores && !config_.holdsRounded;
+    return bytes / rate * (config_.deferStores ? 1 : waves) +
+           (activation + reads / kDirectStoreRate) * (defersEpilogue ? 1 : waves);
+  }
+
+ private:
+  static double crossing(std::int64_t readers, double neighbours) {
+    return 1 + kCrossing * (1 - 1 / std::ceil(static_cast<double>(readers) / neighbours));
+  }
+
+  /// For one block of k. A lone warpgroup has no other to cover its waits.
+  double tensorCycles() const {
+    const bool alone = config_.consumers == 1;
+    const double busy = 2.0 * config_.consumers * config_.slabs() * config_.tileY;
+    const double promotion = alone ? 95 : (config_.consumers == 2 ? 35 * config_.slabs() : 0);
+    return busy * (1 + (alone ? 0.033 : 0) + (config_.slabs() > 1 ? 0.011 : 0)) +
+           (isFp8(problem_.input) ? promotion : 0);
+  }
+
+  /// Each slab reads its 64 rows and all of Y, at about a row a cycle.
+  double sharedMemoryCycles() const {
+    return 0.92 * config_.consumers * config_.slabs() * (64 + config_.tileY) +
+           0.036 * (rowsX_ + rowsY_) + 7.5 / config_.blocksPerStage;
+  }
+
+  double reduction(double tileBytes) const {
+    const double inCluster =
+        config_.clusterSplits > 1 ? kClusterReduce + tileBytes / kClusterReduceRate : 0;
+    if (config_.globalSplits == 1) return inCluster;
+    const double elements =
+        static_cast<double>(problem_.batch * problem_.m) * static_cast<double>(problem_.n);
+    return inCluster + kFinishKernel + tileBytes / config_.clusterSplits / kPartialStoreRate +
+           config_.globalSplits * elements * sizeof(float) / kPartialReadRate;
+  }
+
+  const Problem& problem_;
+  const HopperConfig& config_;
+  /// For the busiest block.
+  double steps_, blocksOfK_;
+  double rowsX_, rowsY_;
+  /// The extent in tiles of the blocks that sit side by side.
+  double neighboursX_ = 1, neighboursY_ = 1;
+};
+
+}  // namespace
+
+double estimateTime(const Problem& problem, const Machine& machine, const HopperConfig& config) {
+  const Estimate estimate(problem, config);
+  return kLaunch + (config.clusterX * config.clusterY > 1 ? kClusterStart : 0) +
+         estimate.mainLoop(machine) + kBetweenTiles * static_cast<double>(config.waves - 1) +
+         estimate.wayOut();
 }
 
 }  // namespace ptxkit::gemm

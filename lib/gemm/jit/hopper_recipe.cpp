@@ -1,4 +1,4 @@
-#include <algorithm>
+#include <array>
 
 #include "gemm/jit/hopper.h"
 #include "gemm/jit/jit_plan.h"
@@ -9,20 +9,24 @@
 namespace ptxkit::gemm {
 namespace {
 
+constexpr int kLineBytes = 128;
+
 struct Box {
   int columns, rows;
 };
 
-/// A map of [matrices][rows][columns], swizzled as wide as the box.
+/// A map of [matrices][rows][columns], swizzled as wide as the box where there is such a swizzle.
 Result<TensorMap> mapMatrices(const Device& device, const void* address, int bytes,
                               const MatrixLayout& layout, Box box, int promotion) {
   const std::int64_t rowBytes = layout.leading * bytes;
+  const int boxBytes = box.columns * bytes;
+  const bool swizzled = boxBytes == 32 || boxBytes == 64 || boxBytes == 128;
   return TensorMap::tiled(
       device, TensorMapOptions(bytes == 1 ? TensorElement::U8 : TensorElement::U16, address)
                   .dimension(layout.columns, box.columns)
                   .dimension(layout.rows, box.rows, rowBytes)
                   .dimension(layout.batch, 1, layout.batch > 1 ? layout.stride * bytes : rowBytes)
-                  .swizzleBytes(box.columns * bytes)
+                  .swizzleBytes(swizzled ? boxBytes : 0)
                   .l2PromotionBytes(promotion));
 }
 
@@ -51,43 +55,42 @@ class HopperRecipe : public Recipe {
   }
 
   Result<void> launch(const Kernel& kernel, const ProductCall& call) const override {
-    const int parts = productColumnsPerOutput(problem_);
+    const bool swapped = config_.swapped;
     PTXKIT_TRY_ASSIGN(const TensorMap mapX,
-                      mapInput(call.device, config_.swapped ? call.b : call.a, config_.x,
-                               config_.tileX / config_.clusterY, config_.clusterY));
-    PTXKIT_TRY_ASSIGN(
-        const TensorMap mapY,
-        mapInput(call.device, config_.swapped ? call.a : call.b, config_.y,
-                 config_.tileY / std::max(parts, config_.clusterX), config_.clusterX));
-    TensorMap mapD;
-    if (config_.bulkStore) {
-      const Box box = config_.swapped ? Box{64, config_.boxY} : Box{config_.boxY, 64};
-      PTXKIT_TRY_ASSIGN(mapD,
+                      mapInput(call.device, swapped ? call.operands.b : call.operands.a, config_.x,
+                               config_.boxRowsX));
+    PTXKIT_TRY_ASSIGN(const TensorMap mapY,
+                      mapInput(call.device, swapped ? call.operands.a : call.operands.b, config_.y,
+                               config_.boxRowsY));
+    std::array<TensorMap, 2> mapsD;
+    const std::array<int, 2> widths = {config_.outputY >= 64 ? 64 : 0, config_.outputY % 64};
+    for (std::size_t i = 0; config_.bulkStore && i < widths.size(); ++i) {
+      if (widths[i] == 0) continue;
+      const Box box = swapped ? Box{64, widths[i]} : Box{widths[i], 64};
+      PTXKIT_TRY_ASSIGN(mapsD[i],
                         mapMatrices(call.device, call.operands.d, 2, layoutD(problem_), box, 0));
     }
     LaunchConfig launch(config_.clusters * config_.clusterSize(), 128 * (config_.consumers + 1));
     launch.stream(call.stream)
         .sharedBytes(config_.sharedBytes)
-        .programmaticDependency(call.overlapsRepack || config_.xPdl);
+        .programmaticDependency(call.overlapsRepack);
     if (config_.clusterSize() > 1) launch.cluster(config_.clusterSize());
-    return kernel.launch(launch, mapX, mapY, mapD, call.operands);
+    return kernel.launch(launch, mapX, mapY, mapsD, call.operands);
   }
 
  private:
   Result<TensorMap> mapInput(const Device& device, const void* address, const Input& input,
-                             int boxRows, int sharers) const {
+                             int boxRows) const {
     const int bytes = elementBytes(problem_.input);
     MatrixLayout layout{input.rows, problem_.k, input.leading, input.matrices, input.stride};
     if (input.transposed) std::swap(layout.rows, layout.columns);
-    return mapMatrices(device, address, bytes, layout,
-                       {128 / bytes, input.transposed ? 64 / sharers : boxRows},
-                       config_.xPromotion);
+    return mapMatrices(device, address, bytes, layout, {kLineBytes / bytes, boxRows}, kLineBytes);
   }
 
   Constants constants() const {
     const HopperConfig& config = config_;
-    const auto readOnce = [&](const Input& input, std::int64_t readers) {
-      return readers == 1 && input.matrices == problem_.batch && config.xEvict;
+    const auto warms = [&](const Input& input) {
+      return !input.transposed && input.matrices == 1 && input.repackedBytes == 0;
     };
     Constants constants(problem_);
     addPartialLayout(constants, problem_, config.globalSplits);
@@ -100,10 +103,13 @@ class HopperRecipe : public Recipe {
     constants.add("kBand", config.band).add("kBlocksPerStage", config.blocksPerStage);
     constants.add("kTransposedX", config.x.transposed).add("kTransposedY", config.y.transposed);
     constants.add("kBatchedX", config.x.matrices > 1).add("kBatchedY", config.y.matrices > 1);
-    constants.add("kReadOnceX", readOnce(config.x, config.clusterTilesY));
-    constants.add("kReadOnceY", readOnce(config.y, config.clusterTilesX));
+    constants.add("kWarmsX", warms(config.x)).add("kWarmsY", warms(config.y));
     constants.add("kStaged", config.staged).add("kBulkStore", config.bulkStore);
-    constants.add("kDeferStores", config.deferStores).add("kBoxY", config.boxY);
+    constants.add("kDeferStores", config.deferStores).add("kHoldsRounded", config.holdsRounded);
+    constants.add("kBoxRowsX", config.boxRowsX).add("kBoxRowsY", config.boxRowsY);
+    constants.add("kShiftX", config.shiftX).add("kShiftY", config.shiftY);
+    constants.add("kPitchX", config.x.leading * elementBytes(problem_.input))
+        .add("kPitchY", config.y.leading * elementBytes(problem_.input));
     constants.add("kStages", config.stages).add("kStagingBuffers", config.stagingBuffers);
     constants.add("kStagingOffset", config.stagingOffset)
         .add("kBarrierOffset", config.barrierOffset);

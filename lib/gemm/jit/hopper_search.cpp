@@ -26,7 +26,7 @@ class Search {
   std::vector<HopperConfig> run() {
     for (const bool swapped : {false, true}) {
       for (const auto [tileX, consumers] : kRowTilings) {
-        for (int tileY = 8; tileY <= 256; tileY += tileY < 64 ? 8 : 16) {
+        for (int tileY = 8; tileY <= 256; tileY += 8) {
           trySharings({.swapped = swapped, .tileX = tileX, .tileY = tileY, .consumers = consumers});
         }
       }
@@ -42,8 +42,10 @@ class Search {
   void trySharings(HopperChoice choice) {
     const std::int64_t extentX = choice.swapped ? problem_.n : problem_.m;
     const std::int64_t extentY = choice.swapped ? problem_.m : problem_.n;
-    // A transposed operand needs 64 rows, twice for SwiGLU; beyond that, excess is only waste.
-    if (choice.tileX > roundUp(extentX, 64) || choice.tileY > roundUp(extentY, 128)) return;
+    // A tile larger than it takes to cover its operand is only waste.
+    const Input& y = choice.swapped ? inputs_.a : inputs_.b;
+    const int stepY = (y.transposed ? 64 : 8) * productColumnsPerOutput(problem_);
+    if (choice.tileX > roundUp(extentX, 64) || choice.tileY > roundUp(extentY, stepY)) return;
     for (const auto& [clusterX, clusterY] : kSharings) {
       if (choice.tileX * (clusterX - 1) >= extentX || choice.tileY * (clusterY - 1) >= extentY)
         continue;
@@ -58,16 +60,16 @@ class Search {
     const std::int64_t spare =
         jobs == 0 ? 0 : machine_.residentClusters[whole.clusterSize()] / jobs;
     if (spare < 2) return;
-    HopperChoice choice = whole;
-    for (choice.clusterSplits = 2;
-         choice.clusterSplits <= std::min<std::int64_t>(spare, kLargestCluster);
-         ++choice.clusterSplits) {
-      add(choice);
-    }
-    choice = whole;
-    for (choice.globalSplits = static_cast<int>(spare); choice.globalSplits > 1;
-         choice.globalSplits /= 2) {
-      add(choice);
+    for (int inCluster = 1;
+         inCluster <= spare && inCluster * whole.clusterSize() <= kLargestCluster; ++inCluster) {
+      HopperChoice choice = whole;
+      choice.clusterSplits = inCluster;
+      if (inCluster > 1) add(choice);
+      if (inCluster > 2) continue;
+      const std::int64_t most = machine_.residentClusters[choice.clusterSize()] / jobs;
+      for (choice.globalSplits = static_cast<int>(most); choice.globalSplits > 1;
+           choice.globalSplits /= 2)
+        add(choice);
     }
   }
 

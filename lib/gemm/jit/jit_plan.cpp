@@ -51,20 +51,17 @@ class JitPlan : public detail::GemmPlan {
                             .epilogueData = arguments.epilogueData,
                             .partials = reinterpret_cast<float*>(packedB + inputs.b.repackedBytes),
                             .alpha = arguments.alpha,
-                            .beta = arguments.beta};
+                            .beta = arguments.beta,
+                            .a = inputs.a.repackedBytes > 0 ? packedA : arguments.a,
+                            .b = inputs.b.repackedBytes > 0 ? packedB : arguments.b};
 
     const bool canOverlap = device_.target().sm() >= 90;
     if (kernels_.repack) {
       PTXKIT_TRY(kernels_.repack->launch(repackLaunch(problem(), inputs).stream(stream),
                                          arguments.a, packedA, arguments.b, packedB));
     }
-    PTXKIT_TRY(
-        recipe_->launch(kernels_.product, {.device = device_,
-                                           .stream = stream,
-                                           .a = inputs.a.repackedBytes > 0 ? packedA : arguments.a,
-                                           .b = inputs.b.repackedBytes > 0 ? packedB : arguments.b,
-                                           .operands = operands,
-                                           .overlapsRepack = canOverlap && kernels_.repack}));
+    PTXKIT_TRY(recipe_->launch(kernels_.product,
+                               {device_, stream, operands, canOverlap && kernels_.repack}));
     if (!kernels_.finish) return {};
     const std::int64_t threads = rows * ceilDiv(problem().outputColumns(), kColumnsPerFinisher);
     return kernels_.finish->launch(LaunchConfig(ceilDiv(threads, kFinishThreads), kFinishThreads)

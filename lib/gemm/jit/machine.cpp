@@ -1,16 +1,20 @@
 #include "gemm/jit/machine.h"
 
 #include "gemm/jit/device_code.h"
+#include "runtime/device_state.h"
 #include "support/try.h"
 
 namespace ptxkit::gemm {
 
 Result<Machine> describeMachine(const Device& device, const Compiler& compiler) {
+  const runtime::DeviceProperties& properties = device.state().properties;
   Machine machine{.target = device.target(),
                   .multiprocessors = device.multiprocessorCount(),
                   .sharedBytes = static_cast<std::int64_t>(device.maxSharedBytesPerBlock()),
-                  .l2Bytes = static_cast<std::int64_t>(device.l2CacheBytes())};
+                  .bytesPerMicrosecond =
+                      properties.memoryClockKilohertz / 1e3 * 2 * properties.memoryBusBits / 8};
   machine.residentClusters[1] = machine.multiprocessors;
+  if (machine.bytesPerMicrosecond <= 0) machine.bytesPerMicrosecond = kH100.bytesPerMicrosecond;
   if (!machine.isHopper()) return machine;
 
   const KernelCode code{Source::cuda(std::string(deviceFile("probe.cu")), "probe.cu"),

@@ -15,7 +15,8 @@ struct Machine {
   Target target;
   int multiprocessors = 0;
   std::int64_t sharedBytes = 0;
-  std::int64_t l2Bytes = 0;
+  /// The memory's peak rate.
+  double bytesPerMicrosecond = 0;
   /// By cluster size, how many clusters of blocks that each fill a multiprocessor fit at once. A
   /// cluster cannot span groups of multiprocessors, whose sizes differ from card to card.
   std::array<int, kLargestCluster + 1> residentClusters{};
@@ -27,7 +28,7 @@ struct Machine {
 inline constexpr Machine kH100{.target = Target(90, Target::Variant::Specific),
                                .multiprocessors = 132,
                                .sharedBytes = 232448,
-                               .l2Bytes = 50 << 20,
+                               .bytesPerMicrosecond = 3.35e6,
                                .residentClusters = {0, 132, 66, 39, 30, 22, 17, 15, 15}};
 
 Result<Machine> describeMachine(const Device& device, const Compiler& compiler);

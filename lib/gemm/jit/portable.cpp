@@ -82,7 +82,7 @@ class PortableRecipe : public Recipe {
   Result<void> launch(const Kernel& kernel, const ProductCall& call) const override {
     return kernel.launch(
         LaunchConfig(gridSize(), kThreads).stream(call.stream).sharedBytes(tiling_.sharedBytes()),
-        call.a, call.b, call.operands);
+        call.operands);
   }
 
  private:

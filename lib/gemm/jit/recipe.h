@@ -10,12 +10,9 @@
 
 namespace ptxkit::gemm {
 
-/// One run of a product. `a` and `b` are the repacked copies where there are any.
 struct ProductCall {
   const Device& device;
   const Stream& stream;
-  const void* a;
-  const void* b;
   const Operands& operands;
   /// The product may start while the repacking kernel ends.
   bool overlapsRepack;

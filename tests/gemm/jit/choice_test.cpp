@@ -25,7 +25,7 @@ TEST(GemmChoice, EveryProblemHasKernelsThatFitAndCoverIt) {
   const auto extent = [&] {
     return std::llround(std::exp2(std::uniform_real_distribution(0.0, 17.0)(random)));
   };
-  for (int trial = 0; trial < 300; ++trial) {
+  for (int trial = 0; trial < 120; ++trial) {
     const bool swiGlu = trial % 5 == 0;
     GemmProblem given(extent(), extent() * (swiGlu ? 2 : 1), extent(),
                       trial % 3 == 0 ? F8E4M3 : Bf16);

@@ -21,6 +21,18 @@ __host__ __device__ constexpr int ceilDiv(i64 value, i64 step) { return (value +
 __host__ __device__ constexpr int smaller(int a, int b) { return a < b ? a : b; }
 __host__ __device__ constexpr int larger(int a, int b) { return a < b ? b : a; }
 
+/// Hides where a value came from, so that the compiler leaves what depends on it where it is
+/// written.
+INLINE int opaque(int value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
+INLINE float opaque(float value) {
+  asm volatile("" : "+f"(value));
+  return value;
+}
+
 /// Lets the next kernel of this run start its prologue.
 INLINE void releaseNextKernel() {
 #if __CUDA_ARCH__ >= 900

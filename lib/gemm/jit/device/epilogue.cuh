@@ -61,28 +61,49 @@ INLINE Run<kWidth> finishRun(const Operands& operands, Position at, Run<kWidth> 
   return run;
 }
 
-/// Adds kParts partial sums of four columns in a fixed order, then finishes and stores them.
-/// `part(index, isUp)` gives one as a float4.
+/// Unscaled sums of four columns; with SwiGLU, the gate's and then the up's.
+struct Totals {
+  Run<4> halves[kHalves];
+};
+
+/// Adds in a fixed order, so results repeat. `part(index, isUp)` gives one partial sum as a float4.
 template <int kParts, class ReadPart>
-INLINE void finishPartials(const Operands& operands, float scale, Position at, ReadPart part) {
-  Run<4> sums[2] = {};
+INLINE Totals addParts(ReadPart part) {
+  Totals totals = {};
 #pragma unroll
   for (int half = 0; half < kHalves; ++half) {
-#pragma unroll 32
+#pragma unroll 33
     for (int index = 0; index < kParts; ++index) {
       const float4 read = part(index, half == 1);
-      addTo(sums[half], Run<4>{{read.x, read.y, read.z, read.w}});
+      addTo(totals.halves[half], Run<4>{{read.x, read.y, read.z, read.w}});
     }
-#pragma unroll
-    for (float& value : sums[half].values) value *= scale;
   }
-  storeRun(operands.d, at, finishRun(operands, at, sums[0], sums[1]));
+  return totals;
+}
+
+INLINE void finishTotals(const Operands& operands, float scale, Position at, Totals totals) {
+#pragma unroll
+  for (Run<4>& half : totals.halves) {
+#pragma unroll
+    for (float& value : half.values) value *= scale;
+  }
+  storeRun(operands.d, at, finishRun(operands, at, totals.halves[0], totals.halves[kHalves - 1]));
 }
 
 /// Where a partial sum lies. SwiGLU's up columns start half way along the row.
-INLINE i64 partialOffset(Position at, int split, bool isUp) {
-  return ((i64{at.batch} * kGlobalSplits + split) * kM + at.row) * kPartialPitch + at.column +
-         (isUp ? kHalfPartialPitch : 0);
+INLINE float4* partialAt(const Operands& operands, Position at, int split, bool isUp) {
+  const i64 row = (i64{at.batch} * kGlobalSplits + split) * kM + at.row;
+  return reinterpret_cast<float4*>(operands.partials + row * kPartialPitch + at.column +
+                                   (isUp ? kHalfPartialPitch : 0));
+}
+
+INLINE void storePartial(const Operands& operands, Position at, int split, const Totals& totals) {
+  if (at.row >= kM || at.column >= kColumns) return;
+#pragma unroll
+  for (int half = 0; half < kHalves; ++half) {
+    const float* values = totals.halves[half].values;
+    *partialAt(operands, at, split, half) = {values[0], values[1], values[2], values[3]};
+  }
 }
 
 }  // namespace ptxkit

@@ -12,10 +12,10 @@ extern "C" __global__ void finish(const Operands operands) {
   if (row >= i64{kBatch} * kM) return;
   const Position at{int(row / kM), int(row % kM), int(run % kRunsPerRow) * 4};
   awaitPreviousKernel();
-  finishPartials<kGlobalSplits>(operands, productScale(operands), at, [&](int split, bool isUp) {
-    return __ldcg(
-        reinterpret_cast<const float4*>(operands.partials + partialOffset(at, split, isUp)));
-  });
+  const auto part = [&](int split, bool isUp) {
+    return __ldcg(partialAt(operands, at, split, isUp));
+  };
+  finishTotals(operands, productScale(operands), at, addParts<kGlobalSplits>(part));
 }
 
 }  // namespace ptxkit

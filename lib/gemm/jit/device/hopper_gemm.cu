@@ -2,6 +2,7 @@
 #include "user_code.cuh"
 
 #include "hopper_load.cuh"
+#include "hopper_split.cuh"
 #include "hopper_staging.cuh"
 
 namespace ptxkit {
@@ -14,34 +15,43 @@ INLINE void leave() {
   if constexpr (kClusterSize > 1) clusterWait();
 }
 
-INLINE void consumeStaged(const Operands& operands, const TensorMap& mapD, int consumer) {
-  constexpr int kPieces = StagedTile::kPieces;
+constexpr int kPieces = StagedTile::kPieces;
+constexpr int kDeferredPieces = kDeferStores ? smaller(kPieces, kSteps) : 0;
+
+/// Multiplies one tile while the one before it leaves.
+INLINE void sumAndSend(Multiplier& multiplier, TileSums& sums, StagedTile& before, int job,
+                       int consumer) {
   // Spread out, the stores of all blocks do not crowd out their loads.
   constexpr int kSpacing = larger(1, smaller(kSteps / kPieces, 4));
-  constexpr int kDeferredPieces = kDeferStores ? smaller(kPieces, kSteps) : 0;
+  // The warpgroups take turns, so that one keeps the tensor cores busy while another sends.
+  const int firstStep = consumer * (kSpacing / kConsumers);
+  multiplier.sum(sums, kSteps, [&](int step) {
+    if (job < kClusters || u32(step - firstStep) >= kDeferredPieces * kSpacing) return;
+#pragma unroll
+    for (int i = 0; i < kDeferredPieces; ++i) {
+      if (step - firstStep == i * kSpacing)
+        before.send(job - kClusters, kPieces - kDeferredPieces + i);
+    }
+  });
+}
+
+INLINE void consumeStaged(const Operands& operands, const OutputMaps& mapsD, int consumer) {
   const float scale = productScale(operands);
   Multiplier multiplier(consumer);
-  StagedTile staged(operands, mapD, consumer);
-
+  StagedTile staged(operands, mapsD, consumer);
+  int job = firstJob();
 #pragma unroll 1
-  for (int job = firstJob();; job += kClusters) {
-    const Tile tile = tileOf(job);
+  for (;; job += kClusters) {
     TileSums sums;
-    multiplier.sum(sums, tile.steps, [&](int step) {
-      if (job < kClusters || step >= kDeferredPieces * kSpacing) return;
-#pragma unroll
-      for (int i = 0; i < kDeferredPieces; ++i) {
-        if (step == i * kSpacing) staged.send(kPieces - kDeferredPieces + i);
-      }
-    });
+    sumAndSend(multiplier, sums, staged, job, consumer);
     scaleSums(sums, scale);
-    staged.take(tile, sums);
-    if (kJobs <= kClusters || job + kClusters >= kJobs) break;
+    staged.take(tileOf(job), sums);
+    if (isLast(job)) break;
 #pragma unroll
-    for (int piece = 0; piece < kPieces - kDeferredPieces; ++piece) staged.send(piece);
+    for (int piece = 0; piece < kPieces - kDeferredPieces; ++piece) staged.send(job, piece);
   }
   beginLeaving();
-  staged.sendAllThroughStages();
+  staged.sendAllThroughStages(tileOf(job));
 }
 
 INLINE void consumeUnstaged(const Operands& operands, int consumer) {
@@ -52,63 +62,74 @@ INLINE void consumeUnstaged(const Operands& operands, int consumer) {
     const Tile tile = tileOf(job);
     TileSums sums;
     multiplier.sum(sums, tile.steps, [](int) {});
-    if constexpr (kClusterSplits > 1) {
-      reduceInCluster(operands, scale, tile, sums, consumer);
-    } else if constexpr (kGlobalSplits > 1) {
-      storePartials(operands, tile, sums, consumer);
+    if constexpr (kSplits > 1) {
+      shareSums(sums, consumer);
+      reduceSplit(operands, scale, tile);
     } else {
       scaleSums(sums, scale);
       storeDirectly(operands, tile, sums, consumer);
     }
-    if (kJobs <= kClusters || job + kClusters >= kJobs) break;
+    if (isLast(job)) break;
   }
   beginLeaving();
 }
 
-/// Three warps share this, because the first load waits for all of it.
-INLINE void setUp(int warp, const TensorMap& mapX, const TensorMap& mapY) {
-  if (warp > 2 || !electOne()) return;
-  if (warp == 0) {
-    prefetchTensorMap(mapX);
-    prefetchTensorMap(mapY);
-    return;
-  }
-  const u32 first = warp == 1 ? Slot().filled() : Slot().emptied();
+INLINE void setUpBarriers() {
 #pragma unroll
   for (int stage = 0; stage < kStages; ++stage) {
-    initBarrier(first + 8 * stage, warp == 1 ? 1 : kConsumers * 4 * kSharingBlocks);
+    initBarrier(Slot{stage}.filled(), 1);
+    initBarrier(Slot{stage}.emptied(), kConsumers * 4 * kSharingBlocks);
   }
   publishBarriers();
 }
 
-extern "C" __global__ void __launch_bounds__(kConsumerThreads + 128, 1)
-    hopper_gemm(const __grid_constant__ TensorMap mapX, const __grid_constant__ TensorMap mapY,
-                const __grid_constant__ TensorMap mapD, const __grid_constant__ Operands operands) {
-  // The shuffle tells the compiler that a warp agrees on the number.
-  const int warp = __shfl_sync(~0U, threadIdx.x / 32, 0);
-  setUp(warp, mapX, mapY);
+/// The producer sets the barriers up, and waits only if it will signal those of other blocks.
+INLINE void meetAtStart(int warp, const TensorMap& mapX, const TensorMap& mapY,
+                        const Operands& operands, const Tile& first) {
+  constexpr int kThreads = kConsumerThreads + 128;
+  const bool isProducer = warp == kConsumers * 4;
+  if (isProducer && electOne()) {
+    prefetchTensorMap(mapX);
+    prefetchTensorMap(mapY);
+    setUpBarriers();
+  }
+  __syncwarp();
+  if constexpr (kSharingBlocks > 1) clusterArriveRelaxed();
+  if (warp < kConsumers * 4) warmUp(operands, first);
   __syncwarp();
   if constexpr (kSharingBlocks > 1) {
-    clusterArriveRelaxed();
     clusterWait();
+  } else if (warp < kConsumers * 4) {
+    syncThreads(0, kThreads);
   } else {
-    __syncthreads();
+    announceArrival(0, kThreads);
   }
-  releaseNextKernel();
+}
+
+extern "C" __global__ void __launch_bounds__(kConsumerThreads + 128, 1)
+    hopper_gemm(const __grid_constant__ TensorMap mapX, const __grid_constant__ TensorMap mapY,
+                const __grid_constant__ OutputMaps mapsD,
+                const __grid_constant__ Operands operands) {
+  const int warp = warpNumber();
+  const Tile first = tileOf(firstJob());
+  meetAtStart(warp, mapX, mapY, operands, first);
   awaitPreviousKernel();
 
   if (warp >= kConsumers * 4) {
     if constexpr (kConsumers > 1) {
       asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(kProducerRegisters));
     }
-    if (warp == kConsumers * 4 && electOne()) produce(mapX, mapY);
+    if (warp == kConsumers * 4 && electOne()) produce(mapX, mapY, first);
   } else {
     if constexpr (kConsumers > 1) {
       asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kConsumerRegisters));
     }
     if constexpr (kStaged) {
-      if (kBulkStore && threadIdx.x == 0) prefetchTensorMap(mapD);
-      consumeStaged(operands, mapD, warp / 4);
+      if (kBulkStore && warp == 0 && electOne()) {
+        if (kOutputY >= 64) prefetchTensorMap(mapsD.whole);
+        if (kOutputY % 64 != 0) prefetchTensorMap(mapsD.rest);
+      }
+      consumeStaged(operands, mapsD, warp / 4);
     } else {
       consumeUnstaged(operands, warp / 4);
     }

@@ -6,79 +6,105 @@
 namespace ptxkit {
 
 /// One operand's tile, which kSharers blocks need. Each loads a share and sends it to them all.
-template <int kRows, int kParts, int kSharers, bool kTransposed, bool kBatched, bool kReadOnce>
+template <int kRows, int kParts, int kSharers, int kBoxRows, bool kTransposed, bool kBatched>
 struct OperandLoader {
+  static constexpr int kBoxes = larger(kParts, kSharers);
+  /// What arrives for one block of k.
+  static constexpr int kBytes = (kTransposed ? kRows : kBoxes * kBoxRows) * 128;
+
   const TensorMap& map;
   int share;
   u16 sharers;
-  u64 policy = cachePolicy<kReadOnce>();
 
   INLINE static int sourceRow(int origin, int row) {
     constexpr int kPartRows = kRows / kParts;
     return kParts == 1 ? origin + row : origin + row % kPartRows + row / kPartRows * kColumns;
   }
 
-  INLINE void loadOne(u32 to, int3 at, u32 barrier) const {
-    if constexpr (kSharers == 1) {
-      loadBox(to, map, at, barrier, policy);
-    } else {
-      multicastBox(to, map, at, barrier, policy, sharers);
-    }
-  }
-
   INLINE void load(u32 to, int origin, int k, int batch, u32 barrier) const {
     const int matrix = kBatched ? batch : 0;
+    const auto loadRows = [&](int line, int3 at) {
+      if constexpr (kSharers == 1) {
+        loadBox(to + line * 128, map, at, barrier);
+      } else {
+        multicastBox(to + line * 128, map, at, barrier, sharers);
+      }
+    };
     if constexpr (kTransposed) {
-      const int firstK = share * (kBlockK / kSharers);
+      const int firstK = share * kBoxRows;
 #pragma unroll
       for (int row = 0; row < kRows; row += 64) {
-        loadOne(to + (row + firstK) * 128, {sourceRow(origin, row), k + firstK, matrix}, barrier);
+        loadRows(row + firstK, {sourceRow(origin, row), k + firstK, matrix});
       }
     } else {
-      constexpr int kBoxes = larger(kParts, kSharers);
 #pragma unroll
       for (int box = 0; box < kBoxes; box += kSharers) {
-        const int row = (box + share) * (kRows / kBoxes);
-        loadOne(to + row * 128, {k, sourceRow(origin, row), matrix}, barrier);
+        // Boxes are whole groups of eight rows, so the last may overlap the one before it.
+        const int row = kBoxes == 1 ? 0 : min((box + share) * kBoxRows, kRows - kBoxRows);
+        loadRows(row, {k, sourceRow(origin, row), matrix});
       }
     }
   }
 };
 
-INLINE void produce(const TensorMap& mapX, const TensorMap& mapY) {
+using LoaderX = OperandLoader<kTileX, 1, kClusterY, kBoxRowsX, kTransposedX, kBatchedX>;
+using LoaderY = OperandLoader<kTileY, kHalves, kClusterX, kBoxRowsY, kTransposedY, kBatchedY>;
+
+INLINE void produce(const TensorMap& mapX, const TensorMap& mapY, Tile tile) {
   const Rank rank;
-  u16 sharersOfX = 0, sharersOfY = 0;
-  for (int y = 0; y < kClusterY; ++y) sharersOfX |= 1 << Rank::of(rank.x, y, rank.split);
-  for (int x = 0; x < kClusterX; ++x) sharersOfY |= 1 << Rank::of(x, rank.y, rank.split);
-  const OperandLoader<kTileX, 1, kClusterY, kTransposedX, kBatchedX, kReadOnceX> loaderX{
-      mapX, rank.y, sharersOfX};
-  const OperandLoader<kTileY, kHalves, kClusterX, kTransposedY, kBatchedY, kReadOnceY> loaderY{
-      mapY, rank.x, sharersOfY};
+  LoaderX loaderX{mapX, rank.y, 0};
+  LoaderY loaderY{mapY, rank.x, 0};
+  for (int y = 0; y < kClusterY; ++y) loaderX.sharers |= 1 << Rank::of(rank.x, y, rank.split);
+  for (int x = 0; x < kClusterX; ++x) loaderY.sharers |= 1 << Rank::of(x, rank.y, rank.split);
 
   Slot slot;
-  bool backwards = false;
-  for (int job = firstJob(); job < kJobs; job += kClusters) {
-    const Tile tile = tileOf(job);
+  for (int job = firstJob();; job += kClusters) {
 #pragma unroll 1
     for (int step = 0; step < tile.steps; ++step, slot.advance()) {
       waitForPhase(slot.emptied(), slot.parity ^ 1);
-      arriveExpectingBytes(slot.filled(), kStageBytes);
-      int place = backwards ? tile.steps - 1 - step : step;
-#ifdef X_STAGGER
-      place = (place + job * X_STAGGER) % tile.steps;
-#endif
+      arriveExpectingBytes(slot.filled(), (LoaderX::kBytes + LoaderY::kBytes) * kBlocksPerStage);
 #pragma unroll
       for (int block = 0; block < kBlocksPerStage; ++block) {
-        const int k = ((tile.firstStep + place) * kBlocksPerStage + block) * kBlockK;
+        const int k = ((tile.firstStep + step) * kBlocksPerStage + block) * kBlockK;
         const u32 to = slot.data() + block * kBlockBytes;
         loaderX.load(to, tile.x, k, tile.batch, slot.filled());
         loaderY.load(to + kTileX * 128, tile.y, k, tile.batch, slot.filled());
       }
     }
-    // The next tile shares an operand with this one, and this end of it is still in L2.
-#ifndef X_FORWARD
-    backwards = !backwards;
-#endif
+    if (isLast(job)) break;
+    tile = tileOf(job + kClusters);
+  }
+}
+
+/// Prefetches the first lines of this block's share of `rows`, which kReaders blocks have in
+/// common.
+template <int kRows, int kReaders, i64 kPitch>
+INLINE void warmRows(const char* rows, int count, u32 reader, i64 firstByte) {
+  constexpr int kLines = 4;
+  constexpr int kShare = ceilDiv(kRows, kReaders);
+#pragma unroll
+  for (int start = 0; start < kShare * kLines; start += kConsumerThreads) {
+    const u32 item = start + threadIdx.x;
+    const int row = reader % kReaders * kShare + item / kLines;
+    const i64 byte = firstByte + item % kLines * 128;
+    if (item < kShare * kLines && row < min(kRows, count) && byte < i64{kK} * kInputBytes) {
+      prefetchLine(rows + row * kPitch + byte);
+    }
+  }
+}
+
+/// Starts memory on the first tile while the barriers and tensor maps are not yet ready.
+INLINE void warmUp(const Operands& operands, const Tile& tile) {
+  const char* x = static_cast<const char*>(kSwapped ? operands.b : operands.a);
+  const char* y = static_cast<const char*>(kSwapped ? operands.a : operands.b);
+  const i64 firstByte = i64{tile.firstStep} * kBlocksPerStage * 128;
+  if constexpr (kWarmsX) {
+    warmRows<kTileX, smaller(kClusterTilesY * kClusterY, 8), kPitchX>(
+        x + tile.x * kPitchX, kExtentX - tile.x, tile.y / kOutputY, firstByte);
+  }
+  if constexpr (kWarmsY) {
+    warmRows<kOutputY, smaller(kClusterTilesX * kClusterX, 8), kPitchY>(
+        y + tile.y * kPitchY, kExtentY - tile.y, tile.x / kTileX, firstByte);
   }
 }
 

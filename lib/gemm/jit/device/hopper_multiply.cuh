@@ -8,14 +8,6 @@ namespace ptxkit {
 
 using TileSums = Sums[kSlabs];
 
-INLINE void clear(TileSums& sums) {
-#pragma unroll
-  for (Sums& slab : sums) {
-#pragma unroll
-    for (float& sum : slab) sum = 0;
-  }
-}
-
 class Multiplier {
  public:
   INLINE explicit Multiplier(int consumer) : slabOffset_(consumer * kSlabs * kSlabBytes) {}
@@ -53,9 +45,6 @@ class Multiplier {
 
   template <class Work>
   INLINE void sumInPlace(TileSums& sums, int steps, Work meanwhile) {
-    // The first multiply ignores the old sums, but ptxas would keep them alive during the epilogue.
-    constexpr bool kHasRoom = kDeferStores && !(kAddend || kResidual || kCustomEpilogue);
-    if (kJobs > kClusters && !kHasRoom) clear(sums);
     Slot previous;
 #pragma unroll 1
     for (int step = 0; step < steps; ++step) {
@@ -84,7 +73,11 @@ class Multiplier {
   /// FP8 tensor cores add with about 14 bits, so each block's sum moves to real fp32 registers.
   template <class Work>
   INLINE void sumWithPromotion(TileSums& sums, int steps, Work meanwhile) {
-    clear(sums);
+#pragma unroll
+    for (Sums& slab : sums) {
+#pragma unroll
+      for (float& sum : slab) sum = 0;
+    }
     Sums part;
 #pragma unroll 1
     for (int step = 0; step < steps; ++step, slot_.advance()) {

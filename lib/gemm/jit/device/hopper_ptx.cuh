@@ -9,6 +9,9 @@ struct alignas(64) TensorMap {
   u64 opaque[16];
 };
 
+/// The shuffle tells the compiler that a warp agrees on the number.
+INLINE int warpNumber() { return __shfl_sync(~0U, threadIdx.x / 32, 0); }
+
 /// True in one lane of a converged warp. ptxas then keeps that lane's work in uniform registers.
 INLINE bool electOne() {
   u32 elected;
@@ -19,6 +22,10 @@ INLINE bool electOne() {
 
 INLINE void syncThreads(int barrier, int threads) {
   asm volatile("bar.sync %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
+}
+
+INLINE void announceArrival(int barrier, int threads) {
+  asm volatile("bar.arrive %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
 }
 
 INLINE void clusterArrive() { asm volatile("barrier.cluster.arrive.release;" ::: "memory"); }
@@ -71,32 +78,24 @@ INLINE void prefetchTensorMap(const TensorMap& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }
 
-template <bool kEvictFirst>
-INLINE u64 cachePolicy() {
-  u64 policy;
-  if constexpr (kEvictFirst) {
-    asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
-  } else {
-    asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(policy));
-  }
-  return policy;
+INLINE void prefetchLine(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
-INLINE void loadBox(u32 to, const TensorMap& map, int3 at, u32 barrier, u64 policy) {
+INLINE void loadBox(u32 to, const TensorMap& map, int3 at, u32 barrier) {
   asm volatile(
-      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
-      " [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(to),
-      "l"(&map), "r"(at.x), "r"(at.y), "r"(at.z), "r"(barrier), "l"(policy)
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(to),
+      "l"(&map), "r"(at.x), "r"(at.y), "r"(at.z), "r"(barrier)
       : "memory");
 }
 
 /// Writes the box, and signals the barrier, at the same offsets in each block of `ranks`.
-INLINE void multicastBox(u32 to, const TensorMap& map, int3 at, u32 barrier, u64 policy,
-                         u16 ranks) {
+INLINE void multicastBox(u32 to, const TensorMap& map, int3 at, u32 barrier, u16 ranks) {
   asm volatile(
       "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-      ".multicast::cluster.L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], %6, %7;" ::"r"(to),
-      "l"(&map), "r"(at.x), "r"(at.y), "r"(at.z), "r"(barrier), "h"(ranks), "l"(policy)
+      ".multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(to),
+      "l"(&map), "r"(at.x), "r"(at.y), "r"(at.z), "r"(barrier), "h"(ranks)
       : "memory");
 }
 
@@ -118,19 +117,18 @@ INLINE void waitForStoreReads() {
   asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(kPending) : "memory");
 }
 
-/// Stores four 8x8 matrices of 16-bit elements; each lane gives the address of one row.
+#define STORE_MATRICES(form, registers)                                                           \
+  asm volatile("stmatrix.sync.aligned.m8n8" form ".shared.b16 [%0], {" registers "};" ::"r"(row), \
+               "r"(pairs[0]), "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3])                         \
+               : "memory")
+
+/// Stores four or two 8x8 matrices of 16-bit elements; each lane gives the address of one row.
 template <bool kTranspose>
-INLINE void storeMatrices(u32 row, const u32* pairs) {
-  if constexpr (kTranspose) {
-    asm volatile(
-        "stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row),
-        "r"(pairs[0]), "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3])
-        : "memory");
-  } else {
-    asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row),
-                 "r"(pairs[0]), "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3])
-                 : "memory");
-  }
+INLINE void storeMatrices(u32 row, const u32* pairs, bool four) {
+  if (four && kTranspose) STORE_MATRICES(".x4.trans", "%1, %2, %3, %4");
+  if (four && !kTranspose) STORE_MATRICES(".x4", "%1, %2, %3, %4");
+  if (!four && kTranspose) STORE_MATRICES(".x2.trans", "%1, %2");
+  if (!four && !kTranspose) STORE_MATRICES(".x2", "%1, %2");
 }
 
 }  // namespace ptxkit

@@ -5,106 +5,130 @@
 
 namespace ptxkit {
 
-/// A finished tile, rounded and held in half the registers of its sums. It can wait there and leave
-/// piece by piece while the tensor cores work on the next tile.
+/// Maps of D for whole pieces, and for the narrower one that ends a tile along Y.
+struct OutputMaps {
+  TensorMap whole, rest;
+};
+
+/// A tile whose sums are complete. It can wait in registers and leave piece by piece while the
+/// tensor cores work on the next. With kHoldsRounded it waits finished and rounded, in half the
+/// registers; otherwise its epilogue waits too.
 class StagedTile {
  public:
   static constexpr int kPiecesPerSlab = ceilDiv(kOutputY, 64);
   static constexpr int kPieces = kSlabs * kPiecesPerSlab;
 
-  INLINE StagedTile(const Operands& operands, const TensorMap& map, int consumer)
-      : operands_(operands), map_(map), consumer_(consumer) {}
+  INLINE StagedTile(const Operands& operands, const OutputMaps& maps, int consumer)
+      : operands_(operands), maps_(maps), consumer_(consumer) {}
 
   INLINE void take(const Tile& tile, const TileSums& sums) {
-    tile_ = tile;
-    forEachPair(consumer_, [&](Pair pair) {
-      const Run<2> run = finishPair(operands_, tile, sums, pair);
-      pairs_[pair.slab][pair.index] = packPair(run.values[0], run.values[1]);
-    });
+#pragma unroll
+    for (int slab = 0; slab < kSlabs; ++slab) {
+#pragma unroll
+      for (int i = 0; i < (kHoldsRounded ? kPairsPerSlab : kTileY / 2); ++i) {
+        if constexpr (kHoldsRounded) {
+          rounded_[slab][i] = finishAndRound(tile, sums, slab, i);
+        } else {
+          sums_[slab][i] = sums[slab][i];
+        }
+      }
+    }
   }
 
-  /// Sends a piece through this warpgroup's own buffers.
-  INLINE void send(int piece) const {
+  /// Sends a piece through this warpgroup's own buffers. The tile's place is worked out afresh:
+  /// ptxas 13.0 can confuse a place kept from the last turn of a loop with that of this turn.
+  INLINE void send(int job, int piece) const {
+    const Tile tile = tileOf(opaque(job));
+
     constexpr int kBuffers = larger(kStagingBuffers, 1);
-    if (kBulkStore && isLeader()) {
+    if (kBulkStore && isLeadingWarp() && electOne()) {
       piece == 0 ? waitForStoreReads<0>() : waitForStoreReads<kBuffers - 1>();
     }
     syncWarpgroup();
-    sendThrough(kStagingOffset + (consumer_ * kBuffers + piece % kBuffers) * kSlabBytes, piece);
+    sendThrough(tile, kStagingOffset + (consumer_ * kBuffers + piece % kBuffers) * kSlabBytes,
+                piece);
   }
 
   /// After the last tile the stages are free, so no piece waits for another's buffer.
-  INLINE void sendAllThroughStages() const {
-    syncThreads(1, kConsumerThreads);
+  INLINE void sendAllThroughStages(const Tile& tile) const {
+    if constexpr (kConsumers > 1)
+      syncThreads(1, kConsumerThreads);
+    else
+      syncWarpgroup();
 #pragma unroll
     for (int piece = 0; piece < kPieces; ++piece) {
-      sendThrough((consumer_ * kPieces + piece) * kSlabBytes, piece);
+      sendThrough(tile, (consumer_ * kPieces + piece) * kSlabBytes, piece);
     }
-    if (kBulkStore && isLeader()) waitForStoreReads<0>();
+    if (kBulkStore && isLeadingWarp() && electOne()) waitForStoreReads<0>();
   }
 
  private:
-  // A piece is made of boxes of 64 along X by kBoxY along Y, laid out as rows of D.
-  static constexpr int kBoxRows = kSwapped ? kBoxY : 64;
-  static constexpr int kBoxColumns = kSwapped ? 64 : kBoxY;
-  static constexpr int kBoxBytes = 64 * kBoxY * 2;
-
-  INLINE static bool isLeader() { return threadIdx.x % 128 == 0; }
+  INLINE static bool isLeadingWarp() { return warpNumber() % 4 == 0; }
   INLINE void syncWarpgroup() const { syncThreads(2 + consumer_, 128); }
 
-  /// The offset in a box under the swizzle that is as wide as its rows.
-  INLINE static u32 swizzled(u32 row, u32 column) {
-    const u32 offset = (row * kBoxColumns + column) * 2;
-    return offset ^ (offset / 128 % (kBoxColumns / 8) * 16);
+  INLINE u32 finishAndRound(const Tile& tile, const TileSums& sums, int slab, int index) const {
+    const Run<2> run = finishPair(operands_, tile, sums, Pair(consumer_, slab, index));
+    return packPair(run.values[0], run.values[1]);
   }
 
-  INLINE void sendThrough(u32 buffer, int piece) const {
+  /// A piece lies as rows of D, swizzled if their length is a power of two.
+  INLINE static u32 offsetInPiece(u32 columns, u32 row, u32 column) {
+    const u32 offset = (row * columns + column) * 2;
+    return (columns & (columns - 1)) != 0 ? offset : offset ^ (offset / 128 % (columns / 8) * 16);
+  }
+
+  INLINE void sendThrough(const Tile& tile, u32 buffer, int piece) const {
     const int slab = piece / kPiecesPerSlab, firstY = piece % kPiecesPerSlab * 64;
     const int width = smaller(64, kOutputY - firstY);
-    const int warp = threadIdx.x / 32 % 4, lane = threadIdx.x % 32;
-    const int matrixX = warp * 16 + lane / 8 % 2 * 8;
+    const int rows = kSwapped ? width : 64, columns = kSwapped ? 64 : width;
+    u32 pairs[16] = {};
+#pragma unroll
+    for (int i = 0; i < 16; ++i) {
+      if (i >= width / 4) break;
+      const int index = firstY / 4 + i;
+      pairs[i] = kHoldsRounded ? rounded_[slab][index] : finishAndRound(tile, sums_, slab, index);
+    }
+    const int lane = threadIdx.x % 32;
+    const int matrixX = threadIdx.x / 32 % 4 * 16 + lane / 8 % 2 * 8;
 #pragma unroll
     for (int y = 0; y < 64; y += 16) {
       if (y >= width) break;
-      const int matrixY = y % kBoxY + lane / 16 * 8;
-      const u32 inBox =
-          kSwapped ? swizzled(matrixY + lane % 8, matrixX) : swizzled(matrixX + lane % 8, matrixY);
-      storeMatrices<kSwapped>(sharedBase() + buffer + y / kBoxY * kBoxBytes + inBox,
-                              pairs_[slab] + (firstY + y) / 4);
+      const int matrixY = y + lane / 16 * 8;
+      const u32 offset = offsetInPiece(columns, (kSwapped ? matrixY : matrixX) + lane % 8,
+                                       kSwapped ? matrixX : matrixY);
+      storeMatrices<kSwapped>(sharedBase() + buffer + offset, pairs + y / 4, y + 16 <= width);
     }
     if (kBulkStore) fenceForCopyEngine();
     syncWarpgroup();
-    if (kBulkStore && !isLeader()) return;
-#pragma unroll
-    for (int y = 0; y < 64; y += kBoxY) {
-      if (y >= width) break;
-      const Position at = tile_.position((consumer_ * kSlabs + slab) * 64, firstY + y);
-      const u32 box = buffer + y / kBoxY * kBoxBytes;
-      kBulkStore ? storeBox(map_, {at.column, at.row, at.batch}, sharedBase() + box)
-                 : copyBox(at, box);
+
+    const Position at = tile.position((consumer_ * kSlabs + slab) * 64, firstY);
+    if constexpr (!kBulkStore) {
+      copyPiece(at, buffer, rows, columns);
+    } else if (isLeadingWarp() && electOne()) {
+      storeBox(width == 64 ? maps_.whole : maps_.rest, {at.column, at.row, at.batch},
+               sharedBase() + buffer);
+      commitStores();
     }
-    if (kBulkStore) commitStores();
   }
 
   /// For rows that the copy engine cannot address: adjacent threads write adjacent elements.
-  INLINE void copyBox(Position at, u32 box) const {
-    constexpr int kRowsAtOnce = 128 / kBoxColumns;
-    const int column = threadIdx.x % kBoxColumns, firstRow = threadIdx.x % 128 / kBoxColumns;
-    if (at.column + column >= kColumns) return;
+  INLINE void copyPiece(Position at, u32 buffer, int rows, int columns) const {
+    const int column = threadIdx.x % 64, firstRow = threadIdx.x / 64 % 2;
+    if (column >= columns || at.column + column >= kColumns) return;
     u16* to = static_cast<u16*>(operands_.d) + rowStart(at) + firstRow * kLdd + at.column + column;
 #pragma unroll 8
-    for (int row = 0; row < kBoxRows; row += kRowsAtOnce) {
-      const u16 bits =
-          *reinterpret_cast<const u16*>(shared + box + swizzled(firstRow + row, column));
+    for (int row = 0; row < rows; row += 2) {
+      const u32 offset = offsetInPiece(columns, firstRow + row, column);
+      const u16 bits = *reinterpret_cast<const u16*>(shared + buffer + offset);
       if (at.row + firstRow + row < kM) to[row * kLdd] = bits;
     }
   }
 
   const Operands& operands_;
-  const TensorMap& map_;
+  const OutputMaps& maps_;
   int consumer_;
-  Tile tile_;
-  u32 pairs_[kSlabs][kOutputY / 4];
+  TileSums sums_;
+  u32 rounded_[kSlabs][kPairsPerSlab];
 };
 
 }  // namespace ptxkit

@@ -60,7 +60,7 @@ struct Rank {
 /// This block's part of one job.
 struct Tile {
   int batch, x, y;
-  int split, firstStep, steps;
+  int globalSplit, firstStep, steps;
 
   INLINE Position position(int offsetX, int offsetY) const {
     return kSwapped ? Position{batch, y + offsetY, x + offsetX}
@@ -69,6 +69,7 @@ struct Tile {
 };
 
 INLINE int firstJob() { return blockIdx.x / kClusterSize; }
+INLINE bool isLast(int job) { return kJobs <= kClusters || job + kClusters >= kJobs; }
 
 /// Jobs run down bands of kBand cluster tiles and snake from band to band, so that those in flight
 /// together share their operands in L2.
@@ -87,9 +88,13 @@ INLINE Tile tileOf(u32 job) {
   tile.batch = kBatch == 1 ? 0 : job / kPerMatrix / kGlobalSplits;
   tile.x = (x * kClusterX + rank.x) * kTileX;
   tile.y = (y * kClusterY + rank.y) * kOutputY;
-  tile.split = job / kPerMatrix % kGlobalSplits + rank.split;
-  tile.firstStep = tile.split * (kSteps / kSplits) + min(tile.split, kSteps % kSplits);
-  tile.steps = kSteps / kSplits + (tile.split < kSteps % kSplits ? 1 : 0);
+  // The copy engine is slow outside a matrix, so a tile at the edge moves back over its neighbour.
+  if (kShiftX) tile.x = min(tile.x, kExtentX - kTileX);
+  if (kShiftY) tile.y = min(tile.y, kExtentY - kOutputY);
+  tile.globalSplit = job / kPerMatrix % kGlobalSplits;
+  const int split = tile.globalSplit * kClusterSplits + rank.split;
+  tile.firstStep = split * (kSteps / kSplits) + min(split, kSteps % kSplits);
+  tile.steps = kSteps / kSplits + (kSteps % kSplits > 0 && split < kSteps % kSplits ? 1 : 0);
   return tile;
 }
 

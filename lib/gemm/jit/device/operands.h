@@ -15,6 +15,9 @@ struct Operands {
   float* partials;
   float alpha;
   float beta;
+  /// The repacked copies, where there are any.
+  const void* a;
+  const void* b;
 };
 
 }  // namespace ptxkit::gemm

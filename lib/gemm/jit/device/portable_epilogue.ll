@@ -1,7 +1,7 @@
 ; The portable GEMM's epilogue, from sums in shared memory. It is one template with portable_gemm.ll.
 
-; As in operands.h: d, c, bias, residual, scaleA, scaleB, epilogueData, partials, alpha, beta.
-%Operands = type {ptr, ptr, ptr, ptr, ptr, ptr, ptr, ptr, float, float}
+; As in operands.h: d, c, bias, residual, scaleA, scaleB, epilogueData, partials, alpha, beta, a, b.
+%Operands = type {ptr, ptr, ptr, ptr, ptr, ptr, ptr, ptr, float, float, ptr, ptr}
 
 declare float @__nv_expf(float)
 

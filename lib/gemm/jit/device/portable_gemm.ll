@@ -191,7 +191,7 @@ define internal void @shareBlock(ptr %allSums, i32 %index) alwaysinline {
   ret void
 }
 
-define ptx_kernel void @portable_gemm(ptr addrspace(1) %allA, ptr addrspace(1) %allB, ptr byval(%Operands) align 8 %given) "nvvm.reqntid"="${kThreads}" {
+define ptx_kernel void @portable_gemm(ptr byval(%Operands) align 8 %given) "nvvm.reqntid"="${kThreads}" {
 start:
   %sums = alloca [${kSumBlocks} x %Sums], align 16
   call void @llvm.memset.p0.i32(ptr %sums, i8 0, i32 ${kSumBytes}, i1 false)
@@ -212,6 +212,11 @@ start:
   %isOutside = icmp ugt i32 %row, ${kLastRow}
   br i1 %isOutside, label %end, label %fill
 fill:
+  %operands = load %Operands, ptr %given
+  %givenA = extractvalue %Operands %operands, 10
+  %givenB = extractvalue %Operands %operands, 11
+  %allA = addrspacecast ptr %givenA to ptr addrspace(1)
+  %allB = addrspacecast ptr %givenB to ptr addrspace(1)
   %a = getelementptr [${kMatrixBytesA} x i8], ptr addrspace(1) %allA, i32 %batch
   %b = getelementptr [${kMatrixBytesB} x i8], ptr addrspace(1) %allB, i32 %batch
   %withA = insertvalue %Tile poison, ptr addrspace(1) %a, 0
@@ -238,7 +243,6 @@ finish:
   call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
   call void @shareBlock(ptr %sums, i32 $each{kSumBlocks})
   call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
-  %operands = load %Operands, ptr %given
   call void @finishTile(%Operands %operands, i32 %batch, i32 %part, i32 %row, i32 %column)
   br label %end
 end:

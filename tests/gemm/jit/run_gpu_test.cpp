@@ -1,0 +1,91 @@
+// Kernels that the cost model would not pick must be right too: the tuner may choose any of them.
+#include "gemm/harness/verify.h"
+#include "gemm/jit/jit_plan.h"
+#include "gemm/jit/jit_plans.h"
+#include "gemm/jit/portable.h"
+#include "support/parallel.h"
+#include "testing/gpu.h"
+
+namespace ptxkit::gemm {
+namespace {
+
+using enum DataType;
+
+std::vector<GemmProblem> problems() {
+  const char* const custom =
+      "__device__ float epilogue(float v, int row, int column, const void* data) {\n"
+      "  return v + static_cast<const float*>(data)[row] - column % 3;\n"
+      "}";
+  return {
+      {3000, 2936, 264, Bf16},
+      {3, 5000, 4104, F16},
+      GemmProblem(2500, 3001, 135, Bf16).bias(true).activation(Activation::Relu),
+      GemmProblem(333, 250, 1000, F16)
+          .transposedA(true)
+          .transposedB(true)
+          .addend(true)
+          .bias(true)
+          .activation(Activation::Gelu)
+          .residual(true),
+      GemmProblem(328, 512, 1000, Bf16)
+          .transposedA(true)
+          .transposedB(true)
+          .batch(9, 328'000, 0, 328L * 512),
+      GemmProblem(70, 1040, 9000, F8E4M3).scaled(true).bias(true).activation(Activation::SwiGlu),
+      GemmProblem(1109, 4222, 768, F8E5M2)
+          .output(F16)
+          .alignment(1)
+          .activation(Activation::SwiGlu)
+          .residual(true)
+          .customEpilogue(custom),
+      GemmProblem(129, 77, 20000, Bf16).output(F32).activation(Activation::Silu),
+  };
+}
+
+class EveryKernel : public test::GpuTest {
+ protected:
+  void expectRight(const Problem& problem, const Recipes& recipes) const {
+    std::vector<Plan> plans(recipes.size());
+    parallelFor(plans.size(), [&](std::size_t i) {
+      plans[i] = buildPlan(device(), compiler_, problem, recipes[i]).value();
+    });
+    const auto bench = harness::Bench::create(device(), compiler_).value();
+    const auto checker =
+        harness::Checker::create(device(), compiler_, problem.customEpilogue).value();
+    const auto verdicts = harness::verify(bench, checker, problem, {.alpha = 0.75F}, plans).value();
+    for (std::size_t i = 0; i < plans.size(); ++i) {
+      EXPECT_EQ(verdicts[i].failure, "")
+          << problem.m << "x" << problem.n << "x" << problem.k << " " << plans[i]->description();
+    }
+  }
+
+  Machine machine() const { return describeMachine(device(), compiler_).value(); }
+
+ private:
+  Compiler compiler_ = Compiler::create().value();
+};
+
+TEST_F(EveryKernel, FromTheTopToTheBottomOfTheRankingIsRight) {
+  if (machine().target.sm() < 89) GTEST_SKIP() << "FP8 needs sm_89";
+  for (const GemmProblem& given : problems()) {
+    const Problem problem = resolve(given).value();
+    const Recipes all = rankRecipes(problem, machine()).value();
+    Recipes sample;
+    for (std::size_t rank = 0; rank < all.size(); rank += 1 + rank * 2 / 3)
+      sample.push_back(all[rank]);
+    expectRight(problem, sample);
+  }
+}
+
+TEST_F(EveryKernel, OfThePortableFamilyIsRight) {
+  if (machine().target.sm() < 89) GTEST_SKIP() << "FP8 needs sm_89";
+  for (const GemmProblem& given : problems()) {
+    const Problem problem = resolve(given).value();
+    const Recipes recipes = portableRecipes(problem, machine());
+    ASSERT_FALSE(recipes.empty());
+    expectRight(problem, recipes);
+  }
+}
+
+}  // namespace
+}  // namespace ptxkit::gemm
