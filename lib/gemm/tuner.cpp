@@ -1,11 +1,10 @@
 #include "gemm/tuner.h"
 
-#include <algorithm>
-
 #include "gemm/comparison.h"
 #include "gemm/embedded.h"
 #include "support/text.h"
 #include "support/try.h"
+#include "vendor/cublaslt.h"
 
 namespace ptxkit::gemm {
 namespace {
@@ -65,12 +64,12 @@ Result<Winner> tune(const TuningRecords& records, const Device& device, const Co
   // The user's epilogue may read data that only a run supplies, so an empty one stands in for it.
   GemmProblem standIn(problem);
   if (!problem.customEpilogue.empty()) standIn.customEpilogue(std::string(kIdentityEpilogue));
-  const bool libraryOptional = among == GemmBackend::Automatic;
+  const bool withLibrary = among == GemmBackend::Automatic
+                               ? vendor::CublasLt::load(device.toolkit()).has_value()
+                               : among == GemmBackend::CublasLt;
   const Comparison comparison{.entries = {{standIn}},
                               .jit = among != GemmBackend::CublasLt,
-                              .cublasLt = libraryOptional
-                                              ? device.toolkit().require("cublaslt").has_value()
-                                              : among == GemmBackend::CublasLt,
+                              .cublasLt = withLibrary,
                               .tune = true,
                               .method = kTuningMethod,
                               .measuresBandwidth = false};

@@ -58,6 +58,12 @@ TEST(Shapes, KeepTheirNames) {
   EXPECT_EQ(list.shapes[0].batch, 8);
 }
 
+TEST(Shapes, LeaveOutTotalsAndMergeClassesThatDifferInCase) {
+  EXPECT_EQ(read("```csv\nclass,m,n,k\nBig,1,2,3\nBIG,1,2,4\nTotal,2,4,7\n```\n"),
+            "Big/1x2x3 1 2 3|Big/1x2x4 1 2 4|");
+  EXPECT_EQ(read("name,m,n,k\na,1,1,1\nb,1,1,1\nsum,9,9,9"), "/a 1 1 1|/b 1 1 1|/sum 9 9 9|");
+}
+
 TEST(Shapes, AMistakeIsNamedWithItsLine) {
   const std::pair<const char*, const char*> cases[] = {
       {"m,n,k\n1,2,3\n\n0,2,3", "s.csv, line 4: m is 0"},

@@ -123,7 +123,7 @@ class Table {
   /// An empty row, a ruled line, a comment, or the header again.
   static bool holdsNoShape(const Record& record) {
     const bool blank = std::ranges::all_of(record.fields, [](const std::string& field) {
-      return field.find_first_not_of("-=:") == std::string::npos;
+      return field.find_first_not_of("-=:`") == std::string::npos;
     });
     return !record.unclosed && (blank || record.comment || isHeader(record));
   }
@@ -156,6 +156,21 @@ class Table {
   std::map<std::string, std::size_t> columns_;
   std::size_t width_ = 0;
 };
+
+/// A spreadsheet's row of totals: it is labelled so, and it sums the rows above it.
+bool isTotal(const Shape& row, const std::vector<Shape>& above) {
+  const std::string label = toLower(row.group + " " + row.name);
+  std::int64_t sum = 0;
+  for (const Shape& shape : above) sum += shape.k;
+  return above.size() > 1 && sum == row.k && (contains(label, "total") || contains(label, "sum"));
+}
+
+/// Classes that differ only in letter case are one class, spelt as it first was.
+void unifyGroup(Shape& row, const std::vector<Shape>& above) {
+  const auto first = std::ranges::find(above, toLower(row.group),
+                                       [](const Shape& shape) { return toLower(shape.group); });
+  if (first != above.end()) row.group = first->group;
+}
 
 Result<void> checkAllKnown(const std::vector<std::string>& wanted, const std::vector<Shape>& shapes,
                            std::string Shape::* field, std::string_view what) {
@@ -211,6 +226,8 @@ Result<ShapeList> parseShapes(std::string_view bytes, std::string_view file) {
     if (Table::holdsNoShape(record)) continue;
     Result<Shape> shape = table.readShape(record);
     if (!shape) return at(record, shape.error());
+    if (isTotal(*shape, list.shapes)) continue;
+    unifyGroup(*shape, list.shapes);
     list.shapes.push_back(*std::move(shape));
   }
   if (list.shapes.empty()) {

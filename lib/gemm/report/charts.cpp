@@ -85,7 +85,7 @@ std::string speedupBar(const Scale& x, double top, double height, const Standing
                    left, top, std::max(right - left, 1.0), height) +
          line(x(speedup.low), middle, x(speedup.high), middle, "rule") +
          label(ahead ? x(speedup.high) + 5 : x(speedup.low) - 5, middle + 4,
-               ahead ? "start" : "end", strFormat("{:.3g}", speedup.median));
+               ahead ? "start" : "end", strFormat("{:#.3g}", speedup.median));
 }
 
 struct Point {
