@@ -6,6 +6,7 @@
 #include "ptxkit/gemm_comparison.h"
 #include "random_problem.h"
 #include "support/try.h"
+#include "testing/expect_text.h"
 #include "testing/results.h"
 
 namespace ptxkit::test {
@@ -45,20 +46,20 @@ class Comparison : public GemmGpuTest {
   std::string failureOf(const GemmProblem& problem, const GemmProblem& instead,
                         const Twist& twist = &Gemm::run) const {
     const Gemm gemm = create(instead, GemmBackend::CublasLt).value();
-    const GemmRun run = std::bind_front(twist, gemm);
-    const GemmReport report = checkOnly()
-                                  .timed(true)
-                                  .add(problem)
-                                  .contender("suspect", [&](const GemmProblem&) { return run; })
-                                  .run(device(), compiler)
-                                  .value();
+
+    const GemmReport report =
+        checkOnly()
+            .timed(true)
+            .add(problem)
+            .contender("suspect",
+                       [&](const GemmProblem&) { return GemmRun(std::bind_front(twist, gemm)); })
+            .run(device(), compiler)
+            .value();
     const GemmMeasurement suspect = report.measurements().at(0);
     EXPECT_EQ(suspect.microseconds().has_value(), suspect.failure().empty());
     return suspect.failure();
   }
 };
-
-#define EXPECT_HAS(text, part) EXPECT_PRED2(contains, text, part)
 
 TEST_F(Comparison, EveryCublasLtCandidateIsRightInEveryTypeAndLayout) {
   std::vector<GemmProblem> problems;

@@ -41,7 +41,7 @@ TEST(Problem, RefusesWhatCannotBeComputed) {
       {{1, 1, -3, DataType::F16}, ErrorCode::InvalidArgument, "k is -3"},
       {{1, kHuge, 1, DataType::F16}, ErrorCode::LimitExceeded, "n is 2147483648"},
       {{kHuge - 1, kHuge - 1, 1, DataType::F16}, ErrorCode::LimitExceeded, "D spans"},
-      {{1, 1, 1, DataType{}}, ErrorCode::InvalidArgument, "no DataType"},
+      {{1, 1, 1, static_cast<DataType>(99)}, ErrorCode::InvalidArgument, "no DataType"},
       {small().output(DataType::F8E4M3), ErrorCode::Unsupported, "e4m3"},
       {small().leadingDimensions(7, 0, 0), ErrorCode::InvalidArgument,
        "A's leading dimension is 7"},

@@ -6,6 +6,7 @@
 #include "gemm/tuning_records.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "testing/expect_text.h"
 #include "testing/places.h"
 #include "testing/results.h"
 
@@ -13,8 +14,6 @@ namespace ptxkit::gemm::report {
 namespace {
 
 using test::failedWith;
-
-#define EXPECT_HAS(text, part) EXPECT_PRED2(contains, text, part)
 
 std::string fixture(const std::string& name) {
   return readFile(test::sourcePath("tests/gemm/fixtures/" + name)).value();

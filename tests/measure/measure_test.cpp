@@ -28,7 +28,7 @@ TEST(Median, IntervalEndsAreThoseOfTheSignTestsTables) {
 }
 
 TEST(Median, IntervalHoldsTheTrueMedianOfSkewedTimes) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat.
   std::lognormal_distribution<double> time(0, 1);
   int held = 0;
   for (int trial = 0; trial < 2000; ++trial) {

@@ -8,13 +8,12 @@
 #include "support/files.h"
 #include "support/subprocess.h"
 #include "support/text.h"
+#include "testing/expect_text.h"
 #include "testing/gpu.h"
 #include "testing/places.h"
 
 namespace ptxkit::test {
 namespace {
-
-#define EXPECT_HAS(text, part) EXPECT_PRED2(contains, text, part)
 
 CommandOutcome ptxGemm(std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), buildPath("bin/ptx-gemm"));

@@ -106,9 +106,9 @@ struct Writer {
   static Json toJson(Activation activation) { return activationName(activation); }
   static Json toJson(std::optional<double> value) { return value ? Json(*value) : Json(); }
   template <class T>
-  static Json toJson(std::vector<T> values) {
+  static Json toJson(const std::vector<T>& values) {
     Json list = Json::array();
-    for (T& value : values) list.push_back(toJson(std::move(value)));
+    for (const T& value : values) list.push_back(toJson(value));
     return list;
   }
   template <class T>
