@@ -50,7 +50,8 @@ void runProgram(const std::vector<std::string>& arguments) {
   if (outcome.exitStatus != 0) throw std::runtime_error(arguments[0] + ": " + outcome.errors);
 }
 
-/// The two take turns on each module. The counters are geometric means of the modules' medians.
+/// ptxas alone writes no line info, even where ptxkit keeps it. The two take turns on each module.
+/// The counters are geometric means of the modules' medians.
 void irToCubin(State& state, const Setup& setup) {
   constexpr int kRounds = 3;
   const Compiler compiler = Compiler::create(CompilerOptions().cache(false)).value();
@@ -121,12 +122,13 @@ void eightThreads(State& state, const Setup& setup, Emit emit) {
   const auto secondsOn = [&](int threads) {
     const Compiler compiler =
         Compiler::create(CompilerOptions().cache(false).threads(threads)).value();
-    return secondsFor([&] {
-      for (const Result<Artifact>& result : compiler.compileBatch(jobs)) result.value();
-    });
+    const auto compileAll = [&](const std::vector<CompileJob>& batch) {
+      for (const Result<Artifact>& result : compiler.compileBatch(batch)) result.value();
+    };
+    compileAll(std::vector(threads, jobs.front()));
+    return secondsFor([&] { compileAll(jobs); });
   };
   for ([[maybe_unused]] const auto iteration : state) {
-    // Eight go first, so that any warming up counts against them.
     const double eight = secondsOn(kThreads);
     state.counters["speedup"] = secondsOn(1) / eight;
   }

@@ -1,7 +1,7 @@
 ptxkit_add_room(compile
   SOURCES
-    assemblers/backend.cpp assemblers/driver.cpp assemblers/log.cpp assemblers/nvjitlink.cpp
-    assemblers/ptxas.cpp
+    assemblers/backend.cpp assemblers/driver.cpp assemblers/late_input.cpp assemblers/log.cpp
+    assemblers/nvjitlink.cpp assemblers/ptxas.cpp
     cuda/diagnostics.cpp cuda/front_end.cpp cuda/includes.cpp cuda/standard_headers.cpp
     ptx/link.cpp ptx/module.cpp ptx/tokens.cpp
     worker/pool.cpp worker/process.cpp worker/protocol.cpp worker/serve.cpp

@@ -35,6 +35,13 @@ struct ImageHeader {
 };
 static_assert(sizeof(ImageHeader) == 64);
 
+/// Follows the header of PTX. The driver needs it even when there are no options for its assembler.
+struct PtxOptions {
+  std::uint32_t textOffset = sizeof(ImageHeader) + 8;
+  std::uint32_t textSize = 0;
+  std::uint64_t text = 0;
+};
+
 std::uint64_t flagsFor(Target target) {
   constexpr std::uint64_t kLinux64 = 0x11;
   constexpr std::uint64_t kSpecific = 0x100000;
@@ -51,13 +58,16 @@ std::string bytesOf(const Header& header) {
 std::string image(ImageKind kind, Target target, Version codeVersion, std::string code) {
   if (kind == ImageKind::Ptx) code += '\0';
   code.resize((code.size() + 7) / 8 * 8);
-  return bytesOf(ImageHeader{.kind = kind,
-                             .paddedSize = code.size(),
-                             .codeMinor = static_cast<std::uint16_t>(codeVersion.minorNumber()),
-                             .codeMajor = static_cast<std::uint16_t>(codeVersion.majorNumber()),
-                             .sm = static_cast<std::uint32_t>(target.sm()),
-                             .flags = flagsFor(target)}) +
-         code;
+  ImageHeader header{.kind = kind,
+                     .paddedSize = code.size(),
+                     .codeMinor = static_cast<std::uint16_t>(codeVersion.minorNumber()),
+                     .codeMajor = static_cast<std::uint16_t>(codeVersion.majorNumber()),
+                     .sm = static_cast<std::uint32_t>(target.sm()),
+                     .flags = flagsFor(target)};
+  if (kind == ImageKind::Cubin) return bytesOf(header) + code;
+  header.optionsOffset = sizeof header;
+  header.headerSize += sizeof(PtxOptions);
+  return bytesOf(header) + bytesOf(PtxOptions()) + code;
 }
 
 Version abiVersion(const std::string& cubin) {

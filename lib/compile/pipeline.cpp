@@ -43,6 +43,7 @@ class Build {
   }
 
   Result<ArtifactData> run() && {
+    if (route_.assembler != nullptr) warmUpAssembler();
     if (job_.has(Language::LlvmIr)) PTXKIT_TRY(compileIr());
     if (emitsLlvm()) return std::move(result_);
     for (const Source& source : job_.sources) {
@@ -70,6 +71,17 @@ class Build {
   void record(std::string stage, Clock::time_point start) {
     const std::chrono::duration<double> elapsed = Clock::now() - start;
     result_.stageTimes.push_back({std::move(stage), elapsed.count()});
+  }
+
+  /// The assembler has to be told now whether the PTX will have lines. A wrong guess costs only
+  /// time.
+  void warmUpAssembler() {
+    if (!job_.has(Language::LlvmIr) && !job_.has(Language::Cuda)) return;
+    const auto hasDebugInfo = [](const Source& one) {
+      return contains(one.bytes(), "!llvm.dbg.cu");
+    };
+    warmHasLines_ = options().lineInfo.value_or(std::ranges::any_of(job_.sources, hasDebugInfo));
+    warm_ = route_.assembler->warmUp({route_.target, options(), warmHasLines_});
   }
 
   codegen::Request irRequest() {
@@ -185,7 +197,11 @@ class Build {
     const Clock::time_point start = Clock::now();
     const AssemblyRequest request{route_.target, options(),
                                   module.hasLines && options().lineInfo != false};
-    PTXKIT_TRY_ASSIGN(Assembly assembly, route_.assembler->assemble(result_.ptx, request));
+    std::optional<Assembly> early;
+    if (warm_ && warmHasLines_ == request.lineInfo) early = warm_(result_.ptx);
+    warm_ = nullptr;
+    PTXKIT_TRY_ASSIGN(Assembly assembly,
+                      early ? *std::move(early) : route_.assembler->assemble(result_.ptx, request));
     if (assembly.cubin.empty()) {
       const bool given = job_.sources.size() == 1 && job_.has(Language::Ptx);
       return assemblyError(route_.assembler->name(), std::move(assembly.log),
@@ -204,6 +220,8 @@ class Build {
   StageDumps& dumps_;
   std::vector<ptx::Unit> units_;
   SourceNames names_;
+  WarmAssembler warm_;
+  bool warmHasLines_ = false;
   ArtifactData result_;
 };
 

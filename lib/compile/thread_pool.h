@@ -1,11 +1,12 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
 #include <functional>
 #include <mutex>
-#include <thread>
 #include <vector>
 
 namespace ptxkit::compile {
@@ -21,12 +22,13 @@ class ThreadPool {
   void post(std::function<void()> work, std::size_t mostThreads);
 
  private:
+  void addThread();
   void serve();
 
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<std::function<void()>> queue_;
-  std::vector<std::thread> threads_;
+  std::vector<pthread_t> threads_;
   std::size_t idle_ = 0;
   bool stopping_ = false;
 };

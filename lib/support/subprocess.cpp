@@ -82,41 +82,53 @@ Result<pid_t> startProcess(const Command& command, const std::array<int, 3>& sta
   return child;
 }
 
-Result<CommandOutcome> runCommand(const Command& command) {
-  const std::string& program = command.arguments.at(0);
+Result<std::unique_ptr<RunningCommand>> RunningCommand::start(const Command& command) {
+  auto running = std::make_unique<RunningCommand>();
+  const std::string& program = running->program_ = command.arguments.at(0);
+  running->timeout_ = command.timeout;
   // The input is a file in memory: writing to a pipe could raise SIGPIPE in the host.
   const FileDescriptor input(memfd_create("input", MFD_CLOEXEC));
   if (!input) return fileError("run", program, errno);
   PTXKIT_TRY(writeAll(input.get(), program, command.input));
   lseek(input.get(), 0, SEEK_SET);
 
-  std::array<FileDescriptor, 2> readEnds;
   std::array<FileDescriptor, 2> writeEnds;
-  for (std::size_t index = 0; index < readEnds.size(); ++index) {
+  for (std::size_t index = 0; index < writeEnds.size(); ++index) {
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0) return fileError("run", program, errno);
-    readEnds[index] = FileDescriptor(ends[0]);
+    running->pipes_[index] = FileDescriptor(ends[0]);
     writeEnds[index] = FileDescriptor(ends[1]);
   }
-  PTXKIT_TRY_ASSIGN(const pid_t child,
+  PTXKIT_TRY_ASSIGN(running->child_,
                     startProcess(command, {input.get(), writeEnds[0].get(), writeEnds[1].get()}));
-  for (FileDescriptor& end : writeEnds) end.close();
+  return running;
+}
 
+RunningCommand::~RunningCommand() {
+  if (child_ == 0) return;
+  if (!hasEnded(child_)) kill(child_, SIGKILL);
+  TEMP_FAILURE_RETRY(waitpid(child_, nullptr, 0));
+}
+
+Result<CommandOutcome> RunningCommand::finish() {
   CommandOutcome outcome;
-  const bool finished =
-      drain(child, {{{readEnds[0].get(), POLLIN, 0}, {readEnds[1].get(), POLLIN, 0}}},
-            {&outcome.output, &outcome.errors}, Clock::now() + command.timeout);
-  if (!finished) kill(child, SIGKILL);
-  int status = 0;
-  const bool reaped = TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child;
-  if (!finished) {
+  if (!drain(child_, {{{pipes_[0].get(), POLLIN, 0}, {pipes_[1].get(), POLLIN, 0}}},
+             {&outcome.output, &outcome.errors}, Clock::now() + timeout_)) {
     return Error(ErrorCode::LimitExceeded,
-                 strFormat("'{}' did not finish in {} ms", program, command.timeout.count()),
+                 strFormat("'{}' did not finish in {} ms", program_, timeout_.count()),
                  "check that the program works, or give it a smaller input", outcome.errors);
   }
+  const pid_t child = std::exchange(child_, 0);
+  int status = 0;
+  const bool reaped = TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child;
   if (reaped && WIFEXITED(status)) outcome.exitStatus = WEXITSTATUS(status);
   if (reaped && WIFSIGNALED(status)) outcome.signal = WTERMSIG(status);
   return outcome;
+}
+
+Result<CommandOutcome> runCommand(const Command& command) {
+  PTXKIT_TRY_ASSIGN(const std::unique_ptr<RunningCommand> running, RunningCommand::start(command));
+  return running->finish();
 }
 
 }  // namespace ptxkit

@@ -4,12 +4,14 @@
 
 #include <array>
 #include <chrono>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "ptxkit/result.h"
+#include "support/files.h"
 
 namespace ptxkit {
 
@@ -33,6 +35,22 @@ struct CommandOutcome {
 
 /// Fails only if the program cannot start (Io or NotFound) or runs out of time (LimitExceeded).
 Result<CommandOutcome> runCommand(const Command& command);
+
+/// runCommand() in two halves, with other work between them. An unfinished one is killed.
+class RunningCommand {
+ public:
+  static Result<std::unique_ptr<RunningCommand>> start(const Command& command);
+  ~RunningCommand();
+
+  /// Call it once. The timeout counts from here.
+  Result<CommandOutcome> finish();
+
+ private:
+  std::string program_;
+  std::chrono::milliseconds timeout_{};
+  pid_t child_ = 0;
+  std::array<FileDescriptor, 2> pipes_;
+};
 
 /// Starts a program with these as its stdin, stdout and stderr. `input` and `timeout` are not used.
 Result<pid_t> startProcess(const Command& command, const std::array<int, 3>& standardFiles);

@@ -60,6 +60,16 @@ TEST_P(Assemblers, ReportResourcesAndObeyARegisterLimit) {
   EXPECT_GT(capped.stackBytes(), 0);
 }
 
+TEST_P(Assemblers, MakeTheSameCubinFromASourceAsFromItsPtx) {
+  for (const bool lines : {false, true}) {
+    const Artifact whole =
+        compiler.compile(sample("pressure.cu"), options().lineInfo(lines)).value();
+    EXPECT_EQ(contains(whole.cubin(), ".debug_line"), lines);
+    EXPECT_TRUE(compiler.compile(Source::ptx(whole.ptx()), options()).value().cubin() ==
+                whole.cubin());
+  }
+}
+
 TEST_P(Assemblers, PassRawOptionsOnOrRefuseThem) {
   const Result<Artifact> artifact = compiler.compile(
       sample("pressure.cu"), options().maxRegisters(32).ptxasOption("--warn-on-spills"));

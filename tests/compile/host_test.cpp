@@ -183,6 +183,20 @@ TEST_F(Threads, FinishAnAsynchronousCompileAfterItsCompilerHasGone) {
   EXPECT_TRUE(mentions(pending.get().value().ptx(), "4711"));
 }
 
+TEST_F(Threads, FinishWhileChildrenThatTheHostForkedLinger) {
+  const PendingArtifact pending =
+      compiler.compileAsync({sample("pressure.cu"), CompileOptions(kAmpere)});
+  std::vector<pid_t> children;
+  while (children.size() < 40 && !pending.waitFor(5ms)) {
+    if (children.emplace_back(fork()) == 0) _exit(pause());
+  }
+  EXPECT_TRUE(pending.waitFor(60s));
+  for (const pid_t child : children) {
+    if (child > 0 && kill(child, SIGKILL) == 0) waitpid(child, nullptr, 0);
+  }
+  EXPECT_NE(pending.get().value().cubin(), "");
+}
+
 class Isolated : public testing::Test {
  protected:
   static Compiler limited(CompilerOptions options = {}) {

@@ -1,8 +1,10 @@
 // Damages IR files at random, as text and as bitcode, and checks that the isolated compiler answers
-// every time. The same seed and files give the same mutations.
+// every time. The same seed and files give the same mutations. Those that crash it or pass a limit
+// are listed, and saved for replay under $SAVE_FAILURES if that is set.
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <random>
@@ -120,6 +122,9 @@ int run(std::size_t count, std::uint64_t seed, const std::vector<std::string>& f
     if (!explained || (!result && result.error().code() >= ErrorCode::OutOfMemory)) {
       std::printf("mutation %zu of %s: %.200s\n", index, name.c_str(),
                   result.error().message().c_str());
+      if (const char* folder = std::getenv("SAVE_FAILURES")) {
+        jobs[index].save(strFormat("{}/{}", folder, index)).value();
+      }
     }
   });
   for (const auto& [outcome, number] : tally) std::printf("%6d %s\n", number, outcome.c_str());

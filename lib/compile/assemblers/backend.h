@@ -1,7 +1,9 @@
 // The contract that ptxas, nvJitLink and the driver each fulfil.
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +30,10 @@ struct Assembly {
   std::string log;
 };
 
+/// An assembler that has started up and waits for its PTX. Call it at most once. It gives only a
+/// success: for anything else, assemble in the ordinary way.
+using WarmAssembler = std::function<std::optional<Assembly>(const std::string& ptx)>;
+
 /// Any thread may call one.
 class AssemblerBackend {
  public:
@@ -40,6 +46,8 @@ class AssemblerBackend {
   /// Fails only if the assembler could not do its work.
   virtual Result<Assembly> assemble(const std::string& ptx,
                                     const AssemblyRequest& request) const = 0;
+  /// Empty if there is no start-up to hide behind the front end.
+  virtual WarmAssembler warmUp(const AssemblyRequest& /*request*/) const { return {}; }
 };
 
 Result<std::unique_ptr<AssemblerBackend>> openPtxas(const Toolkit& toolkit);
