@@ -1,18 +1,16 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <type_traits>
 
 #include "ptxkit/buffer.h"
-#include "ptxkit/detail/boxed.h"
 #include "ptxkit/stream.h"
 
 namespace ptxkit {
-namespace detail {
-struct LaunchConfigState;
-}
 
 /// The extent of a grid, block or cluster. It is wide and signed so that a launch can refuse a
 /// wrong size instead of wrapping it.
@@ -28,27 +26,61 @@ struct Dim3 {
   std::int64_t x, y, z;
 };
 
-class PTXKIT_API LaunchConfig {
+namespace detail {
+
+/// Unlike the other options it is not boxed, because an allocation shows in the time of a launch.
+struct LaunchConfigState {
+  LaunchConfigState(Dim3 blocks, Dim3 threads) : grid(blocks), block(threads) {}
+
+  Dim3 grid;
+  Dim3 block;
+  std::optional<Dim3> cluster;
+  Stream stream;
+  std::size_t sharedBytes = 0;
+  bool cooperative = false;
+  bool programmaticDependency = false;
+  /// For later settings, whose default will be zero.
+  std::array<std::uint64_t, 6> reserved{};
+};
+
+}  // namespace detail
+
+class LaunchConfig {
  public:
   /// `grid` counts blocks and `block` threads. An empty grid launches nothing.
-  LaunchConfig(Dim3 grid, Dim3 block);
+  LaunchConfig(Dim3 grid, Dim3 block) : state_(grid, block) {}
 
   /// Default: the default stream.
-  LaunchConfig& stream(const Stream& stream);
+  LaunchConfig& stream(const Stream& stream) {
+    state_.stream = stream;
+    return *this;
+  }
   /// Dynamic shared memory for each block, up to all that the GPU has. Default: 0.
-  LaunchConfig& sharedBytes(std::size_t bytes);
+  LaunchConfig& sharedBytes(std::size_t bytes) {
+    state_.sharedBytes = bytes;
+    return *this;
+  }
   /// Blocks in a cluster, on sm_90 and newer. Default: what the kernel declares, else none.
-  LaunchConfig& cluster(Dim3 blocks);
+  LaunchConfig& cluster(Dim3 blocks) {
+    state_.cluster = blocks;
+    return *this;
+  }
   /// All blocks are resident at once, so they may wait for each other. Default: off.
-  LaunchConfig& cooperative(bool on);
+  LaunchConfig& cooperative(bool on) {
+    state_.cooperative = on;
+    return *this;
+  }
   /// Programmatic dependent launch: the kernel may start before the previous one in the stream
   /// ends, and waits for it with griddepcontrol.wait. Default: off.
-  LaunchConfig& programmaticDependency(bool on);
+  LaunchConfig& programmaticDependency(bool on) {
+    state_.programmaticDependency = on;
+    return *this;
+  }
 
-  const detail::LaunchConfigState& state() const { return *state_; }
+  const detail::LaunchConfigState& state() const { return state_; }
 
  private:
-  detail::Boxed<detail::LaunchConfigState> state_;
+  detail::LaunchConfigState state_;
 };
 
 /// One argument of a launch. Numbers, pointers and a Buffer's address are held by value. A struct

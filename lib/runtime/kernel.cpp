@@ -44,13 +44,12 @@ class DriverConfig : public CUlaunchConfig {
   std::array<CUlaunchAttribute, 3> attributes_;
 };
 
-/// Takes the oldest entry point that can do the job, so that old drivers do all that they can.
+/// The newest entry point is also the quickest. Without it, the checks allow only what the older
+/// ones can do.
 CUresult submit(const Driver& driver, CUfunction function, const LaunchConfigState& config,
                 void** values) {
   const DriverConfig c(config);
-  if (config.cluster || config.programmaticDependency) {
-    return driver.launchKernelEx(&c, function, values, nullptr);
-  }
+  if (driver.launchKernelEx != nullptr) return driver.launchKernelEx(&c, function, values, nullptr);
   if (config.cooperative) {
     return driver.launchCooperativeKernel(function, c.gridDimX, c.gridDimY, c.gridDimZ, c.blockDimX,
                                           c.blockDimY, c.blockDimZ, c.sharedMemBytes, c.hStream,
@@ -114,9 +113,9 @@ Result<int> Kernel::maxBlocksPerMultiprocessor(int blockThreads, std::size_t sha
 }
 
 Result<int> Kernel::maxActiveClusters(const LaunchConfig& config) const {
-  LaunchConfigState one{1, config.state().block, config.state().cluster};
+  LaunchConfigState one(1, config.state().block);
+  one.cluster = config.state().cluster.value_or(state_->requiredCluster.value_or(1));
   one.sharedBytes = config.state().sharedBytes;
-  if (!one.cluster) one.cluster = state_->requiredCluster.value_or(1);
   if (one.cluster->x > 0 && one.cluster->y > 0 && one.cluster->z > 0) one.grid = *one.cluster;
   PTXKIT_TRY(runtime::checkConfig(*state_, one));
   return askOccupancy(*state_, [&](const Driver& driver, int* clusters) {

@@ -1,4 +1,4 @@
-// The fields behind Program, Kernel and LaunchConfig.
+// The fields behind Program and Kernel.
 #pragma once
 
 #include <atomic>
@@ -34,16 +34,6 @@ struct KernelState {
   std::optional<Dim3> requiredCluster;
   /// The last capture whose graph was given a share of the module.
   mutable std::atomic<std::uint64_t> heldByCapture{0};
-};
-
-struct LaunchConfigState {
-  Dim3 grid;
-  Dim3 block;
-  std::optional<Dim3> cluster;
-  Stream stream;
-  std::size_t sharedBytes = 0;
-  bool cooperative = false;
-  bool programmaticDependency = false;
 };
 
 }  // namespace ptxkit::detail

@@ -1,5 +1,5 @@
 // What is checked before a launch reaches the driver, which would say only "invalid argument" and
-// would invalidate a capture in doing so. None of them allocates unless it fails.
+// would invalidate a capture in doing so. No check allocates unless it fails.
 #pragma once
 
 #include <span>

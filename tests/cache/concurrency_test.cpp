@@ -134,7 +134,7 @@ TEST_F(ConcurrentCache, SixteenProcessesSurviveKillsAndDamage) {
   constexpr int kKeys = 24;
   Settings crowded = diskOnly();
   crowded.maxDiskBytes = 20'000;
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure should repeat.
   const auto startWorker = [&] {
     return spawn([&, seed = random()] {
       const Cache cache(crowded);

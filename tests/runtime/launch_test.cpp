@@ -39,7 +39,7 @@ TEST_F(Launch, PassesEveryKindOfArgumentTypedOrListed) {
 
   ASSERT_EQ(fake.launches.size(), 2U);
   for (const FakeLaunch& seen : fake.launches) {
-    EXPECT_EQ(seen.entryPoint, "cuLaunchKernel");
+    EXPECT_TRUE(seen.attributes.empty());
     EXPECT_EQ(seen.symbol, "k_1");
     EXPECT_EQ(seen.grid, (Triple{2, 3, 4}));
     EXPECT_EQ(seen.block, (Triple{8, 4, 1}));
@@ -119,14 +119,12 @@ TEST_F(Launch, HoldsAKernelToTheShapeThatItDeclares) {
 
 TEST_F(Launch, SendsClusterCooperativeAndDependentAttributes) {
   const Kernel kernel = kernelOn(device);
-  kernel.launch(LaunchConfig(4, 32).cooperative(true)).value();
   kernel
       .launch(
           LaunchConfig({4, 2}, 32).cluster({2, 2}).cooperative(true).programmaticDependency(true))
       .value();
-  EXPECT_EQ(fake.launches.at(0).entryPoint, "cuLaunchCooperativeKernel");
   EXPECT_EQ(
-      fake.launches.at(1).attributes,
+      fake.launches.at(0).attributes,
       (std::map<int, Triple>{{CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, {2, 2, 1}},
                              {CU_LAUNCH_ATTRIBUTE_COOPERATIVE, {1, 0, 0}},
                              {CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, {1, 0, 0}}}));
@@ -134,6 +132,7 @@ TEST_F(Launch, SendsClusterCooperativeAndDependentAttributes) {
 
 TEST_F(Launch, AnOldGpuOrDriverDoesAllButTheNewFeatures) {
   const Toolkit oldToolkit = toolkitWithDriver(11040);
+  const FakeDriver& oldDriver = resetFake(oldToolkit);
   const std::pair<Device, const char*> cases[] = {
       {Device::open(1, toolkit).value(), "(sm_80) has no"},
       {Device::open(0, oldToolkit).value(), "the driver supports CUDA 11.4"}};
@@ -142,6 +141,7 @@ TEST_F(Launch, AnOldGpuOrDriverDoesAllButTheNewFeatures) {
     const auto refused = [&, cause = cause](const auto& result) {
       return failedWith(result, ErrorCode::Unsupported, {cause});
     };
+    EXPECT_TRUE(succeeded(kernel.launch({{2, 3}, 32})));
     EXPECT_TRUE(succeeded(kernel.launch(LaunchConfig(2, 32).cooperative(true))));
     EXPECT_TRUE(refused(kernel.launch(LaunchConfig(2, 32).cluster(2))));
     EXPECT_TRUE(refused(kernel.launch(LaunchConfig(2, 32).programmaticDependency(true))));
@@ -150,6 +150,9 @@ TEST_F(Launch, AnOldGpuOrDriverDoesAllButTheNewFeatures) {
     EXPECT_TRUE(refused(
         TensorMap::tiled(old, TensorMapOptions(TensorElement::U8, memory).dimension(16, 16))));
   }
+  EXPECT_EQ(oldDriver.launches.at(0).entryPoint, "cuLaunchKernel");
+  EXPECT_EQ(oldDriver.launches.at(0).grid, (Triple{2, 3, 1}));
+  EXPECT_EQ(oldDriver.launches.at(1).entryPoint, "cuLaunchCooperativeKernel");
 }
 
 TEST_F(Launch, ReportsOccupancy) {
@@ -176,10 +179,10 @@ TEST_F(Launch, WorksFromAnyThreadAndLeavesTheHostsContext) {
 
 TEST_F(Launch, ExplainsTheDriversRefusal) {
   const Kernel kernel = kernelOn(device);
-  fake.failures["cuLaunchKernel"] = CUDA_ERROR_ILLEGAL_ADDRESS;
+  fake.failures["cuLaunchKernelEx"] = CUDA_ERROR_ILLEGAL_ADDRESS;
   EXPECT_TRUE(failedWith(kernel.launch({1, 1}), ErrorCode::DeviceFailure,
                          {"launch 'k.1'", "CUDA_ERROR_ILLEGAL_ADDRESS", "an earlier kernel"}));
-  fake.failures["cuLaunchKernel"] = 12345;
+  fake.failures["cuLaunchKernelEx"] = 12345;
   EXPECT_TRUE(failedWith(kernel.launch({1, 1}), ErrorCode::DeviceFailure, {"(12345)"}));
 }
 

@@ -1,5 +1,6 @@
 #include "fake_driver.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -124,6 +125,28 @@ PTXKIT_DRIVER_REQUIRED(DECLARE)
 PTXKIT_DRIVER_OPTIONAL(DECLARE)
 
 FakeDriver* fakeDriver() { return &fake; }
+
+// These two are for tests in Python, which cannot read a FakeDriver.
+void fakeRecordArguments(const std::size_t* sizes, std::size_t count) {
+  fake.argumentSizes.assign(sizes, sizes + count);
+}
+
+/// As numbers: grid, block, shared bytes, stream, the attributes' IDs as bits, the arguments'
+/// bytes.
+std::size_t fakeLastLaunch(std::uint64_t* numbers) {
+  const FakeLaunch& seen = fake.launches.back();
+  std::uint64_t attributes = 0;
+  for (const auto& [id, value] : seen.attributes) attributes |= 1U << id;
+  std::uint64_t* end = std::ranges::copy(seen.grid, numbers).out;
+  end = std::ranges::copy(seen.block, end).out;
+  *end++ = seen.sharedBytes;
+  *end++ = reinterpret_cast<std::uintptr_t>(seen.stream);
+  *end++ = attributes;
+  for (const std::string& argument : seen.arguments) {
+    for (const unsigned char byte : argument) *end++ = byte;
+  }
+  return end - numbers;
+}
 
 // clang-format off
 CUresult cuInit(unsigned) { return injected(__func__); }
