@@ -1,0 +1,4 @@
+ptxkit_add_room(capi
+  SOURCES artifact.cpp compile.cpp discovery.cpp errors.cpp gemm.cpp launch.cpp runtime.cpp
+  PUBLIC_HEADERS c.h
+  USES gemm)

@@ -1,0 +1,60 @@
+#include "capi/boundary.h"
+
+using namespace ptxkit;
+using namespace ptxkit::capi;
+
+namespace {
+
+GemmProblem convert(const ptxkit_gemm_problem& given) {
+  GemmProblem problem(given.m, given.n, given.k, static_cast<DataType>(given.input));
+  problem.transposedA(given.transposed_a != 0)
+      .transposedB(given.transposed_b != 0)
+      .leadingDimensions(given.lda, given.ldb, given.ldd)
+      .addend(given.addend != 0)
+      .bias(given.bias != 0)
+      .scaled(given.scaled != 0)
+      .residual(given.residual != 0)
+      .activation(static_cast<Activation>(given.activation));
+  if (given.output != 0) problem.output(static_cast<DataType>(given.output));
+  if (given.batch != 0) problem.batch(given.batch, given.stride_a, given.stride_b, given.stride_d);
+  if (given.alignment != 0) problem.alignment(given.alignment);
+  if (given.custom_epilogue != nullptr) problem.customEpilogue(given.custom_epilogue);
+  return problem;
+}
+
+}  // namespace
+
+ptxkit_error* ptxkit_gemm_create(const ptxkit_device* device, const ptxkit_compiler* compiler,
+                                 const ptxkit_gemm_problem* problem, ptxkit_gemm** gemm) {
+  return give(__func__, {device, compiler, problem}, gemm, [&]() -> Result<Gemm> {
+    PTXKIT_TRY(checkStructSize(problem, sizeof *problem));
+    return Gemm::create(
+        device->value, compiler->value, convert(*problem),
+        GemmOptions().backend(static_cast<GemmBackend>(problem->backend)).tune(problem->tune != 0));
+  });
+}
+
+ptxkit_error* ptxkit_gemm_run(const ptxkit_gemm* gemm, const ptxkit_gemm_arguments* arguments,
+                              void* stream) {
+  return call(__func__, {gemm, arguments}, [&]() -> Result<void> {
+    PTXKIT_TRY(checkStructSize(arguments, sizeof *arguments));
+    return gemm->value.run(GemmArguments(arguments->a, arguments->b, arguments->d)
+                               .alpha(arguments->alpha)
+                               .addend(arguments->c, arguments->beta)
+                               .bias(arguments->bias)
+                               .scales(arguments->scale_a, arguments->scale_b)
+                               .residual(arguments->residual)
+                               .epilogueData(arguments->epilogue_data),
+                           Stream::borrow(stream));
+  });
+}
+
+int ptxkit_gemm_backend(const ptxkit_gemm* gemm) {
+  return gemm ? static_cast<int>(gemm->value.backend()) : 0;
+}
+
+const char* ptxkit_gemm_description(const ptxkit_gemm* gemm) {
+  return gemm ? gemm->value.description().c_str() : nullptr;
+}
+
+void ptxkit_gemm_destroy(ptxkit_gemm* gemm) { delete gemm; }
