@@ -35,8 +35,9 @@ endif()
 
 find_program(PTXKIT_CCACHE ccache)
 if(PTXKIT_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_C_COMPILER_LAUNCHER "${PTXKIT_CCACHE}")
-  set(CMAKE_CXX_COMPILER_LAUNCHER "${PTXKIT_CCACHE}")
+  # With paths made relative, a copy of the sources, such as pip's, reuses this one's objects.
+  set(CMAKE_C_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" "${PTXKIT_CCACHE}")
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_C_COMPILER_LAUNCHER})
 endif()
 
 find_program(PTXKIT_LLD ld.lld HINTS /usr/lib/llvm-22/bin)

@@ -23,6 +23,10 @@ else()
   get_property(tools GLOBAL PROPERTY PTXKIT_TOOLS)
   file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
   set_target_properties(${tools} PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+  if(SKBUILD)
+    # A wheel cannot hold symbolic links, so the library's one file is named for its SONAME.
+    set_property(TARGET ptxkit PROPERTY VERSION)
+  endif()
   install(TARGETS ptxkit ${tools} EXPORT ptxkit
           RUNTIME COMPONENT Runtime
           LIBRARY COMPONENT Runtime NAMELINK_COMPONENT Development

@@ -1,0 +1,32 @@
+"""Compile LLVM IR and CUDA C++ for NVIDIA GPUs, launch the kernels, and run JIT GEMMs."""
+
+from . import _native
+from ._compiler import Artifact, Compiler, KernelInfo, Parameter, Source
+from ._device import Buffer, Device, Stream
+from ._errors import Error, ErrorCode
+from ._gemm import Gemm
+from ._program import Kernel, Program
+from ._tensor_map import tensor_map
+from ._toolkit import Component, Library, Toolkit
+
+__version__ = _native.text(_native.lib.ptxkit_version())
+
+__all__ = [
+    "Artifact",
+    "Buffer",
+    "Compiler",
+    "Component",
+    "Device",
+    "Error",
+    "ErrorCode",
+    "Gemm",
+    "Kernel",
+    "KernelInfo",
+    "Library",
+    "Parameter",
+    "Program",
+    "Source",
+    "Stream",
+    "Toolkit",
+    "tensor_map",
+]

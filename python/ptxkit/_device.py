@@ -1,0 +1,126 @@
+from __future__ import annotations
+
+import ctypes
+from typing import TYPE_CHECKING, Any
+
+from ._errors import Error, ErrorCode, invalid
+from ._native import Handle, int_result, integer, lib, text
+from ._toolkit import Toolkit
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer as HostBytes
+
+
+class Device:
+    """A GPU and its primary context, which PyTorch, CuPy and JAX use too.
+
+    With no ordinal, it is the context that is current on this thread, else GPU 0.
+    """
+
+    def __init__(self, ordinal: int | None = None, toolkit: Toolkit | None = None) -> None:
+        self.toolkit = toolkit or Toolkit()
+        found = self.toolkit._handle
+        current = _borrow_current(found) if ordinal is None else None
+        self._handle = current or Handle(
+            "device", lib.ptxkit_device_open, found, integer("the ordinal", ordinal or 0, 31)
+        )
+        self.name = text(lib.ptxkit_device_name(self._handle))
+        #: The target with all of this GPU's instructions: "sm_90a" on Hopper.
+        self.target = text(lib.ptxkit_device_target(self._handle))
+        self.ordinal: int = lib.ptxkit_device_property(self._handle, 1)
+        self.multiprocessor_count: int = lib.ptxkit_device_property(self._handle, 2)
+        self.l2_cache_bytes: int = lib.ptxkit_device_property(self._handle, 3)
+        self.max_shared_bytes_per_block: int = lib.ptxkit_device_property(self._handle, 4)
+        self.memory_bytes: int = lib.ptxkit_device_property(self._handle, 5)
+
+    @staticmethod
+    def count(toolkit: Toolkit | None = None) -> int:
+        return int_result(lib.ptxkit_device_count, (toolkit or Toolkit())._handle)
+
+    def synchronize(self) -> None:
+        lib.ptxkit_device_synchronize(self._handle)
+
+    def __repr__(self) -> str:
+        return f"<ptxkit.Device {self.ordinal}: {self.name}, {self.target}>"
+
+
+def _borrow_current(toolkit: Handle) -> Handle | None:
+    try:
+        return Handle("device", lib.ptxkit_device_borrow, toolkit, None)
+    except Error as error:
+        if error.code != ErrorCode.INVALID_ARGUMENT:
+            raise
+        return None
+
+
+class Stream:
+    """A stream that does not wait for the default one."""
+
+    def __init__(self, device: Device) -> None:
+        self._handle = Handle("stream", lib.ptxkit_stream_create, device._handle)
+        #: The CUstream.
+        self.handle: int = lib.ptxkit_stream_handle(self._handle)
+
+    def synchronize(self) -> None:
+        lib.ptxkit_synchronize(self.handle)
+
+    def __cuda_stream__(self) -> tuple[int, int]:
+        return 0, self.handle
+
+
+def stream_handle(stream: Any) -> int:
+    """The CUstream of a stream of ptxkit, PyTorch, CuPy or cuda.core, or of a number."""
+    if stream is None or isinstance(stream, int):
+        return integer("the stream", stream or 0, 64)
+    for attribute in ("cuda_stream", "ptr"):
+        if hasattr(stream, attribute):
+            return int(getattr(stream, attribute))
+    if hasattr(stream, "__cuda_stream__"):
+        return int(stream.__cuda_stream__()[1])
+    raise invalid(
+        f"a {type(stream).__name__} is not a stream",
+        "pass a stream of ptxkit, PyTorch or CuPy, or a CUstream as a number",
+    )
+
+
+class Buffer:
+    """GPU memory, for programs that use no array library."""
+
+    def __init__(self, device: Device, size: int) -> None:
+        size = integer("the size", size)
+        self._adopt(device, Handle("buffer", lib.ptxkit_buffer_allocate, device._handle, size))
+
+    def _adopt(self, device: Device, handle: Handle) -> Buffer:
+        self._handle = handle
+        self.device = device
+        self.address: int = lib.ptxkit_buffer_data(handle)
+        self.size: int = lib.ptxkit_buffer_size(handle)
+        return self
+
+    def upload(self, data: HostBytes, offset: int = 0, stream: object = None) -> None:
+        """Copies bytes, or anything else with the buffer protocol, and waits for the copy."""
+        host = memoryview(data).tobytes()
+        lib.ptxkit_buffer_upload(
+            self._handle, host, len(host), integer("the offset", offset), stream_handle(stream)
+        )
+
+    def download(self, size: int | None = None, offset: int = 0, stream: object = None) -> bytes:
+        """Waits for `stream`, and gives `size` bytes, or by default all from `offset` on."""
+        offset = integer("the offset", offset)
+        size = max(self.size - offset, 0) if size is None else integer("the size", size)
+        # A size that does not fit is refused before anything is written.
+        host = ctypes.create_string_buffer(min(size, self.size))
+        lib.ptxkit_buffer_download(self._handle, host, size, offset, stream_handle(stream))
+        return host.raw
+
+    def fill(self, byte: int, stream: object = None) -> None:
+        lib.ptxkit_buffer_fill(self._handle, integer("the byte", byte, 8), stream_handle(stream))
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        return {
+            "shape": (self.size,),
+            "typestr": "|u1",
+            "data": (self.address, False),
+            "version": 3,
+        }

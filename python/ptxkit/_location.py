@@ -1,0 +1,21 @@
+"""Where the native files are, and where NVIDIA's wheels may be."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+
+
+def prefix() -> Path:
+    """The folder that holds bin/ and lib/: the package, unless PTXKIT_PREFIX names another."""
+    return Path(os.environ.get("PTXKIT_PREFIX") or Path(__file__).parent)
+
+
+def wheel_folders() -> list[str]:
+    """The entries of sys.path that hold NVIDIA's wheels, whether or not a venv is activated."""
+    return [
+        os.path.abspath(folder)
+        for folder in sys.path
+        if any(os.path.isdir(os.path.join(folder, n)) for n in ("nvidia", "cutensor", "cuquantum"))
+    ]

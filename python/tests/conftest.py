@@ -1,0 +1,55 @@
+import os
+from pathlib import Path
+
+import pytest
+
+import ptxkit
+
+ROOT = Path(__file__).resolve().parents[2]
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+
+def skip_or_fail(reason):
+    if os.environ.get("PTXKIT_REQUIRE_GPU") == "1":
+        pytest.fail(f"PTXKIT_REQUIRE_GPU=1, but {reason}")
+    pytest.skip(f"needs a GPU: {reason}")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["PTXKIT_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def compiler():
+    return ptxkit.Compiler()
+
+
+@pytest.fixture(scope="session")
+def softplus_source():
+    """softplus(x, y, scale, n)"""
+    return ptxkit.Source.from_file(ROOT / "tests/runtime/kernels/softplus.ll")
+
+
+@pytest.fixture
+def gpu():
+    try:
+        return ptxkit.Device(0)
+    except ptxkit.Error as error:
+        skip_or_fail(error.message)
+
+
+def library_fixture(name):
+    @pytest.fixture(name=name)
+    def fixture(gpu):
+        return pytest.importorskip(name)
+
+    return fixture
+
+
+torch, cupy, jax = map(library_fixture, ("torch", "cupy", "jax"))

@@ -1,0 +1,181 @@
+"""Launches against the fake driver, which records them."""
+
+import ctypes
+import os
+import struct
+import types
+
+import numpy as np
+import pytest
+
+import ptxkit
+
+IR = """
+define ptx_kernel void @k(ptr %p, float %a, i32 %n, i8 %c, double %d, half %h, [3 x i32] %s) {
+  ret void
+}"""
+GOOD = (None, 1.0, 1, 1, 1.0, np.float16(1), bytes(12))
+
+
+class Array:
+    def __init__(self, shape=(4,), typestr="<f4", address=0x1000, **more):
+        self.__cuda_array_interface__ = dict(
+            shape=shape, typestr=typestr, data=(address, 0), **more
+        )
+
+
+@pytest.fixture
+def toolkit():
+    if "PTXKIT_PREFIX" not in os.environ:
+        pytest.skip("needs the fake driver of a build folder")
+    path = os.environ["PTXKIT_PREFIX"] + "/lib/libfake-driver-13000.so"
+    return ptxkit.Toolkit(components={"driver": path})
+
+
+@pytest.fixture
+def device(toolkit):
+    return ptxkit.Device(0, toolkit)
+
+
+@pytest.fixture
+def program(compiler, device):
+    return ptxkit.Program(compiler.compile(ptxkit.Source.llvm_ir(IR), "sm_80", emit="ptx"), device)
+
+
+@pytest.fixture
+def kernel(program):
+    return program.kernel("k")
+
+
+@pytest.fixture
+def launch(kernel, toolkit):
+    """Launches the kernel, and gives what the driver saw."""
+    fake = ctypes.CDLL(toolkit.require("driver").path)
+    sizes = [parameter.size for parameter in kernel.info.parameters]
+    fake.fakeRecordArguments((ctypes.c_size_t * len(sizes))(*sizes), ctypes.c_size_t(len(sizes)))
+
+    def run(*arguments, **config):
+        kernel.launch(*arguments, **{"grid": 1, "block": 1} | config)
+        numbers = (ctypes.c_uint64 * 256)()
+        seen = numbers[: fake.fakeLastLaunch(numbers)]
+        return types.SimpleNamespace(
+            shape=seen[:7], stream=seen[7], attributes=seen[8], arguments=bytes(seen[9:])
+        )
+
+    yield run
+    fake.fakeRecordArguments(None, ctypes.c_size_t(0))
+
+
+def test_numbers_take_their_parameters_types(launch):
+    expected = struct.pack("<Qfi?de3i", 0x1000, 2, -3, True, 4, 5, 6, 7, 8)
+    record = (ctypes.c_int32 * 3)(6, 7, 8)
+    for arguments in (
+        (Array(), 2, -3, True, 4, np.float16(5), bytes(record)),
+        (0x1000, np.float32(2), np.int64(-3), np.int8(1), np.float32(4), np.float16(5), record),
+        (ctypes.c_void_p(0x1000), 2.0, ctypes.c_int(-3), 1, 4.0, np.uint16(0x4500), record),
+    ):
+        assert launch(*arguments).arguments == expected
+
+
+@pytest.mark.parametrize(
+    ("index", "value", "phrase"),
+    [
+        (0, 1.5, "argument 1 of 'k' is the float 1.5, but the kernel takes pointer"),
+        (0, np.zeros(2, np.float32), "an array that is on the GPU"),
+        (0, "text", "is a str"),
+        (1, Array(), "is a pointer, but the kernel takes float32"),
+        (1, 1e300, "a number that fits"),
+        (2, 1.0, "pass an int"),
+        (2, np.float32(1), "pass an int"),
+        (2, 2**32, "a number that fits"),
+        (3, -129, "a number that fits"),
+        (5, 1.0, "exactly that type"),
+        (6, bytes(11), "is 11 bytes, but the kernel takes 12 bytes"),
+    ],
+)
+def test_a_wrong_argument_is_refused(launch, index, value, phrase):
+    with pytest.raises(ptxkit.Error, match=phrase):
+        launch(*GOOD[:index], value, *GOOD[index + 1 :])
+
+
+def test_the_configuration_arrives(launch, kernel):
+    seen = launch(*GOOD, grid=(4, 2), block=[8, 4, 2], shared_bytes=100_000)
+    assert (seen.shape, seen.attributes) == ([4, 2, 1, 8, 4, 2, 100_000], 0)
+    assert launch(*GOOD, grid=2, cluster=2, cooperative=True).attributes == 1 << 4 | 1 << 2
+    assert launch(*GOOD, programmatic_dependency=True).attributes == 1 << 6
+    assert kernel.max_blocks_per_multiprocessor(256) == 8
+    assert kernel.max_active_clusters(128, 4) == 33
+    assert kernel.suggested_block_threads() == 512
+    for wrong in ({"grid": 1.5}, {"grid": 2**32 + 1}, {"block": (1,) * 4}, {"shared_bytes": -1}):
+        with pytest.raises(ptxkit.Error, match="cannot launch"):
+            launch(*GOOD, **wrong)
+    with pytest.raises(ptxkit.Error, match="takes 7 arguments, but got 0"):
+        launch()
+
+
+def test_the_stream_is_the_one_given_or_else_the_arrays(launch, device):
+    first, second = ptxkit.Stream(device), ptxkit.Stream(device)
+    on_first = (Array(stream=first.handle), *GOOD[1:])
+    assert launch(*GOOD).stream == 0
+    assert launch(*on_first).stream == first.handle
+    for given in (second, second.handle, types.SimpleNamespace(cuda_stream=second.handle)):
+        assert launch(*on_first, stream=given).stream == second.handle
+    with pytest.raises(ptxkit.Error, match="not a stream"):
+        launch(*GOOD, stream="default")
+
+
+def test_an_array_on_another_gpu_is_refused(launch, toolkit):
+    other = ptxkit.Device(1, toolkit)
+    assert (ptxkit.Device.count(toolkit), other.ordinal, other.target) == (2, 1, "sm_80")
+    with pytest.raises(ptxkit.Error, match="is on GPU 1, but the kernel is on GPU 0"):
+        launch(ptxkit.Buffer(other, 8), *GOOD[1:])
+
+
+def test_buffers_and_globals_copy_within_their_bounds(program):
+    table = program.global_variable("the_table")
+    table.fill(ord("."))
+    table.upload(b"ab", 14)
+    assert (table.download(offset=12), table.download(1, 14)) == (b"..ab", b"a")
+    for call in (
+        lambda: table.download(2**60),
+        lambda: table.download(-1),
+        lambda: table.upload(b"ab", 15),
+        lambda: table.fill(256),
+        lambda: ptxkit.Buffer(program.device, 2**64 + 8),
+    ):
+        with pytest.raises(ptxkit.Error):
+            call()
+
+
+def test_a_tensor_map_follows_the_arrays_layout(device):
+    encoded = ptxkit.tensor_map(device, Array((10, 14), strides=(64, 4)), (4, 8))
+    assert (len(encoded), encoded[:8]) == (128, (0x1000).to_bytes(8, "little"))
+    with pytest.raises(ptxkit.Error, match="dimension 1 has a stride of 56 bytes"):
+        ptxkit.tensor_map(device, Array((10, 14)), (4, 8))
+    with pytest.raises(ptxkit.Error, match="a box of 1 dimensions"):
+        ptxkit.tensor_map(device, Array((10, 16)), (8,))
+
+
+def test_a_gemm_holds_its_arrays_to_its_problem(device):
+    gemm = ptxkit.Gemm(64, 32, 128, np.float16, lda=136, backend="jit", device=device)
+    a, b = Array((64, 128), "<f2", strides=(272, 2)), Array((32, 128), "<f2", 0x100000)
+    out = ptxkit.Buffer(device, 64 * 32 * 2)
+    assert gemm(a, b, out) is out
+    assert gemm.backend == "jit" and gemm.description
+    for arguments, extra, phrase in (
+        (
+            (Array((64, 128), "<f2"), b, out),
+            {},
+            r"takes float16 of shape \(64, 128\) and strides \(136",
+        ),
+        ((a, Array((32, 128)), out), {}, "b is float32"),
+        ((a, Array((32, 128), "<f2", strides=(2, 64)), out), {}, "transposed view"),
+        ((a, b, ptxkit.Buffer(device, 64)), {}, "a Buffer of 64 bytes"),
+        ((a, np.zeros((32, 128)), out), {}, "not a GPU array"),
+        ((a, b, out), {"bias": Array((32,), "<f2")}, "the problem has none"),
+        ((a, b), {}, "pass `out`"),
+    ):
+        with pytest.raises(ptxkit.Error, match=phrase):
+            gemm(*arguments, **extra)
+    with pytest.raises(ptxkit.Error, match="dtype cannot be 'int8'"):
+        ptxkit.Gemm(1, 1, 1, "int8", device=device)
