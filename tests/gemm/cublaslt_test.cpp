@@ -29,8 +29,11 @@ TEST(CublasLtLoading, RefusesMajor10WithTheReason) {
 class Descriptors : public testing::Test {
  protected:
   void SetUp() override {
-    if (const auto found = toolkit_.require("cublaslt", Version(12)); !found) {
+    if (const auto found = toolkit_.require("cublaslt", Version(11)); !found) {
       GTEST_SKIP() << found.error().message();
+    }
+    if (vendor::CublasLt::load(toolkit_).value()->version < Version(11, 11)) {
+      GTEST_SKIP() << "needs a cuBLASLt with FP8";
     }
   }
 

@@ -15,6 +15,9 @@ namespace {
 using report::Candidate;
 using report::Row;
 
+/// If cuBLASLt's first choice beats the screening's winner by this much, the screening was wrong.
+constexpr double kWorthRacingAgain = 1.005;
+
 /// A place in the final race.
 struct Finalist {
   std::string_view contender;
@@ -78,6 +81,25 @@ std::vector<Finalist> chooseFinalists(const std::vector<Team>& teams, const Row&
   return finalists;
 }
 
+void promoteFirstChoice(std::vector<Finalist>& finalists) {
+  const std::size_t first =
+      std::ranges::find(finalists, report::kFirstChoice, &Finalist::contender)->candidate;
+  for (Finalist& finalist : finalists) {
+    if (finalist.contender == report::kBaseline || finalist.contender == report::kControl) {
+      finalist.candidate = first;
+    }
+  }
+}
+
+void listMeasurements(const std::vector<Finalist>& finalists, Row& row) {
+  row.measurements.clear();
+  for (const Finalist& finalist : finalists) {
+    const Candidate& candidate = row.candidates[finalist.candidate];
+    row.measurements.push_back(
+        {std::string(finalist.contender), candidate.description, candidate.failure});
+  }
+}
+
 measure::Schedule finalSchedule(const report::Method& method) {
   return {.samples = static_cast<int>(method.samples),
           .sampleSeconds = method.sampleMilliseconds / 1e3,
@@ -128,22 +150,26 @@ Result<void> Contest::run(const std::vector<Team>& teams, Row& row) const {
   if (method.timed && !right.plans.empty()) {
     announce(strFormat("timing {} candidates", right.plans.size()));
     PTXKIT_TRY_ASSIGN(track, Track::create(bench, row.problem, inputs));
-    PTXKIT_TRY_ASSIGN(const std::vector<double> times, track->screen(right.plans));
+    PTXKIT_TRY_ASSIGN(const std::vector<double> times,
+                      track->screen(right.plans, finalSchedule(method).restSeconds));
     for (std::size_t i = 0; i < times.size(); ++i) right.candidates[i]->microseconds = times[i];
   }
 
-  const std::vector<Finalist> finalists = chooseFinalists(teams, row, method.tuned());
-  for (const Finalist& finalist : finalists) {
-    const Candidate& candidate = row.candidates[finalist.candidate];
-    row.measurements.push_back(
-        {std::string(finalist.contender), candidate.description, candidate.failure});
-  }
+  std::vector<Finalist> finalists = chooseFinalists(teams, row, method.tuned());
+  listMeasurements(finalists, row);
   if (!track) return {};
   announce("timing the finalists");
   row.sets = static_cast<std::int64_t>(track->sets());
   if ((row.sets - 1) * row.bytes < 2 * static_cast<std::int64_t>(bench.device().l2CacheBytes())) {
     row.notes.emplace_back("the operands are too small to rotate over twice the size of L2");
   }
+  PTXKIT_TRY(runFinal(*track, method, plans, finalists, row));
+
+  const auto first = row.standing(report::kFirstChoice);
+  if (!first || first->speedup.low <= 1 || first->speedup.median < kWorthRacingAgain) return {};
+  announce("timing again, against cuBLASLt's first choice");
+  promoteFirstChoice(finalists);
+  listMeasurements(finalists, row);
   return runFinal(*track, method, plans, finalists, row);
 }
 

@@ -52,8 +52,9 @@ Result<measure::Timings> Track::race(std::span<const Plan> plans,
   return measure::timeInterleaved(bench_->probes, contenders, schedule);
 }
 
-Result<std::vector<double>> Track::medians(std::span<const Plan> plans,
-                                           const measure::Schedule& schedule) const {
+Result<std::vector<double>> Track::medians(std::span<const Plan> plans, measure::Schedule schedule,
+                                           double restSeconds) const {
+  schedule.restSeconds = restSeconds;
   PTXKIT_TRY_ASSIGN(const measure::Timings timings, race(plans, schedule));
   std::vector<double> times;
   times.reserve(plans.size());
@@ -63,15 +64,15 @@ Result<std::vector<double>> Track::medians(std::span<const Plan> plans,
   return times;
 }
 
-Result<std::vector<double>> Track::screen(std::span<const Plan> plans) const {
-  PTXKIT_TRY_ASSIGN(std::vector<double> times, medians(plans, kHeat));
+Result<std::vector<double>> Track::screen(std::span<const Plan> plans, double restSeconds) const {
+  PTXKIT_TRY_ASSIGN(std::vector<double> times, medians(plans, kHeat, restSeconds));
   const std::vector<std::size_t> close = closeRivals(plans, times);
   if (close.empty()) return times;
 
   std::vector<Plan> rivals;
   rivals.reserve(close.size());
   for (const std::size_t index : close) rivals.push_back(plans[index]);
-  PTXKIT_TRY_ASSIGN(const std::vector<double> again, medians(rivals, kRunOff));
+  PTXKIT_TRY_ASSIGN(const std::vector<double> again, medians(rivals, kRunOff, restSeconds));
   // The clock may have moved between the races, so the new times keep the old ones' total.
   double before = 0, after = 0;
   for (std::size_t i = 0; i < close.size(); ++i) {

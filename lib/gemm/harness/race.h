@@ -21,13 +21,13 @@ class Track {
   Result<measure::Timings> race(std::span<const Plan> plans, measure::Schedule schedule) const;
   /// A short race and a run-off, to choose by: each plan's time in microseconds. The best is biased
   /// low, so a time that is reported must come from another race.
-  Result<std::vector<double>> screen(std::span<const Plan> plans) const;
+  Result<std::vector<double>> screen(std::span<const Plan> plans, double restSeconds) const;
 
  private:
   Track(const Bench& bench, Operands operands) : bench_(&bench), operands_(std::move(operands)) {}
 
-  Result<std::vector<double>> medians(std::span<const Plan> plans,
-                                      const measure::Schedule& schedule) const;
+  Result<std::vector<double>> medians(std::span<const Plan> plans, measure::Schedule schedule,
+                                      double restSeconds) const;
 
   const Bench* bench_;
   Operands operands_;
