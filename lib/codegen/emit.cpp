@@ -1,6 +1,8 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/LegacyPassManager.h>
+#include <llvm/Pass.h>
+#include <llvm/PassInfo.h>
 #include <llvm/Target/TargetMachine.h>
 
 #include "codegen/guard.h"
@@ -27,6 +29,23 @@ void recordParameters(const Module& module, Output& output) {
   }
 }
 
+class FilteringPassManager : public legacy::PassManager {
+ public:
+  explicit FilteringPassManager(ArrayRef<std::string_view> skipped) : skipped_(skipped) {}
+
+  void add(Pass* pass) override {
+    const PassInfo* info = Pass::lookupPassInfo(pass->getPassID());
+    if (info != nullptr && is_contained(skipped_, std::string_view(info->getPassArgument()))) {
+      delete pass;
+    } else {
+      legacy::PassManager::add(pass);
+    }
+  }
+
+ private:
+  ArrayRef<std::string_view> skipped_;
+};
+
 // LLVM names the intrinsic that it cannot select, but not who called it.
 void nameCaller(std::string& reason, const Module& module) {
   const StringRef intrinsic = StringRef(reason).split("intrinsic %").second;
@@ -46,7 +65,7 @@ void writePtx(Compilation& c, raw_pwrite_stream& stream) {
   machine.Options.AllowFPOpFusion =
       floats.contraction.value_or(floats.fastMath) ? FPOpFusion::Fast : FPOpFusion::Standard;
 
-  const Guarded<legacy::PassManager> passes(new legacy::PassManager);
+  const Guarded<legacy::PassManager> passes(new FilteringPassManager(c.plan.skippedInBackEnd));
   machine.addPassesToEmitFile(*passes, stream, nullptr, CodeGenFileType::AssemblyFile);
   try {
     passes->run(*c.module);

@@ -6,6 +6,7 @@
 #include "codegen/input_limits.h"
 #include "codegen/passes/legalize.h"
 #include "codegen/passes/link.h"
+#include "codegen/pipelines.h"
 #include "codegen/stages.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -29,7 +30,7 @@ Result<void> legalizeAgain(Compilation& c) {
   if (passes::lowerOperations(*c.module, c.settings()) &&
       !passes::wantedFromLibdevice(*c.module).empty()) {
     PTXKIT_TRY(linkLibdevice(c));
-    inlineLateCalls(c);
+    runPipeline(*c.module, **c.machine, latePipeline());
   }
   c.output.symbols.merge(passes::renameForPtx(*c.module));
   return {};

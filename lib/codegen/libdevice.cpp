@@ -9,6 +9,7 @@
 
 #include "codegen/passes/float_policy.h"
 #include "codegen/passes/link.h"
+#include "codegen/pipelines.h"
 #include "codegen/stages.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -81,10 +82,30 @@ Result<Libdevice> loadLibdevice(const Request& request) {
   return library;
 }
 
+// Everything that a slice depends on, besides the file and the machine.
+struct Variant {
+  passes::Reflection reflection;
+  /// Whether its callers' plain instructions flush denormals. Empty if only some do.
+  std::optional<bool> callersFlush;
+};
+
+// The optimiser turns libdevice's .ftz and non-.ftz intrinsics into plain instructions where the
+// function's mode makes them equal, so a slice must be simplified in the mode of its callers.
+std::optional<bool> commonFlushing(const Module& module) {
+  std::optional<bool> common;
+  for (const Function& function : module) {
+    if (function.isDeclaration()) continue;
+    const bool flushes = passes::flushesDenormals(function);
+    if (common.value_or(flushes) != flushes) return std::nullopt;
+    common = flushes;
+  }
+  return common;
+}
+
 // Empty if libdevice has no such function. It has a context of its own, so that the result does
 // not depend on the compile that first asked.
-Result<std::string> cutSlice(const Libdevice& libdevice, StringRef name,
-                             const passes::Reflection& reflection, const MachineLease& machine) {
+Result<std::string> cutSlice(const Libdevice& libdevice, StringRef name, const Variant& variant,
+                             const MachineLease& machine) {
   LLVMContext context;
   context.setDiscardValueNames(true);
   const passes::Diagnostics ignored(context);
@@ -99,14 +120,15 @@ Result<std::string> cutSlice(const Libdevice& libdevice, StringRef name,
   slice.getOrInsertFunction(name, original->getFunctionType());
   PTXKIT_TRY(passes::linkNeeded(slice, std::move(whole)));
   slice.getFunction(name)->setLinkage(GlobalValue::ExternalLinkage);
-  passes::foldReflection(slice, reflection);
-  // Slices that share a helper or a table then link to one copy of it.
+  passes::foldReflection(slice, variant.reflection);
+  passes::applyFloatPolicy(slice, {.flushDenormals = variant.callersFlush});
+  // Slices that share a helper then link to one copy of it.
   for (GlobalObject& object : slice.global_objects()) {
     if (object.hasInternalLinkage() && isa<Function>(object)) {
       object.setLinkage(GlobalValue::LinkOnceODRLinkage);
     }
   }
-  optimizeLibrary(slice, *machine);
+  runPipeline(slice, *machine, libraryPipeline(variant.callersFlush.has_value()));
 
   std::string bitcode;
   raw_string_ostream stream(bitcode);
@@ -117,16 +139,19 @@ Result<std::string> cutSlice(const Libdevice& libdevice, StringRef name,
 Result<void> linkSlices(Compilation& c, const std::vector<Function*>& wanted,
                         const passes::Reflection& reflection) {
   PTXKIT_TRY_ASSIGN(const Libdevice libdevice, loadLibdevice(c.request));
-  const std::string variant = strFormat(
-      "{} {} {} {} {} {} ", libdevice.identity, c.module->getDataLayoutStr(), reflection.sm,
-      reflection.flushDenormals, reflection.preciseDivision, reflection.preciseSqrt);
+  const Variant variant{reflection, commonFlushing(*c.module)};
+  const std::string prefix =
+      strFormat("{} {} {} {} {} {} {} {} {} ", libdevice.identity, c.module->getDataLayoutStr(),
+                c.architecture.target.toString(), c.architecture.ptx, reflection.flushDenormals,
+                reflection.preciseDivision, reflection.preciseSqrt,
+                variant.callersFlush.has_value(), variant.callersFlush == true);
   std::vector<std::unique_ptr<Module>> slices;
   for (const Function* function : wanted) {
-    const std::string key = variant + function->getName().str();
+    const std::string key = prefix + function->getName().str();
     Bytes slice = memo().find(key);
     if (!slice) {
       PTXKIT_TRY_ASSIGN(std::string cut,
-                        cutSlice(libdevice, function->getName(), reflection, *c.machine));
+                        cutSlice(libdevice, function->getName(), variant, *c.machine));
       if (cut.empty()) continue;
       slice = memo().keep(key, std::move(cut));
     }
@@ -142,9 +167,10 @@ Result<void> linkSlices(Compilation& c, const std::vector<Function*>& wanted,
 Result<void> linkLibdevice(Compilation& c) {
   const passes::Reflection reflection = passes::reflectionFor(*c.module, c.settings());
   passes::foldReflection(*c.module, reflection);
-  if (const auto wanted = passes::wantedFromLibdevice(*c.module); !wanted.empty()) {
-    PTXKIT_TRY(linkSlices(c, wanted, reflection));
-  }
+  passes::applyFloatPolicy(*c.module, c.request.floats);
+  const std::vector<Function*> wanted = passes::wantedFromLibdevice(*c.module);
+  if (wanted.empty()) return {};
+  PTXKIT_TRY(linkSlices(c, wanted, reflection));
   passes::applyFloatPolicy(*c.module, c.request.floats);
   return {};
 }

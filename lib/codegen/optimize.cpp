@@ -2,6 +2,7 @@
 #include <llvm/Target/TargetMachine.h>
 
 #include "codegen/guard.h"
+#include "codegen/pipelines.h"
 #include "codegen/stages.h"
 
 namespace ptxkit::codegen {
@@ -26,6 +27,8 @@ struct Optimizer {
   ModulePassManager passes;
 };
 
+}  // namespace
+
 void runPipeline(Module& module, TargetMachine& machine, StringRef pipeline) {
   const Guarded<Optimizer> optimizer(new Optimizer(machine));
   if (llvm::Error error = optimizer->builder.parsePassPipeline(optimizer->passes, pipeline)) {
@@ -34,20 +37,11 @@ void runPipeline(Module& module, TargetMachine& machine, StringRef pipeline) {
   optimizer->passes.run(module, optimizer->modules);
 }
 
-}  // namespace
-
 Result<void> optimize(Compilation& c) {
-  runPipeline(*c.module, **c.machine,
-              "default<O" + std::to_string(c.request.optimizationLevel) + ">");
+  c.plan = planPasses(*c.module, c.request.optimizationLevel, c.architecture.target.sm());
+  c.output.notes.push_back("LLVM passes: " + c.plan.optimizer);
+  runPipeline(*c.module, **c.machine, c.plan.optimizer);
   return {};
-}
-
-void inlineLateCalls(Compilation& c) {
-  runPipeline(*c.module, **c.machine, "always-inline,globaldce,function(sroa,simplifycfg)");
-}
-
-void optimizeLibrary(Module& library, TargetMachine& machine) {
-  runPipeline(library, machine, "always-inline,globaldce,function(sroa,early-cse,simplifycfg)");
 }
 
 }  // namespace ptxkit::codegen

@@ -7,6 +7,7 @@
 #include "codegen/codegen.h"
 #include "codegen/machine.h"
 #include "codegen/passes/messages.h"
+#include "codegen/pipelines.h"
 
 namespace ptxkit::codegen {
 
@@ -30,6 +31,8 @@ struct Compilation {
   /// Both are set by readInputs(): the module's data layout decides which machine is needed.
   std::optional<MachineLease> machine;
   std::unique_ptr<llvm::Module> module;
+  /// Set by optimize().
+  PassPlan plan;
 };
 
 /// Parses and verifies the modules and libraries, and links them into one.
@@ -45,13 +48,9 @@ Result<void> emit(Compilation& compilation);
 /// Leaves line info, or nothing. With more, ptxas refuses to optimise.
 void reduceDebugInfo(llvm::Module& module, bool keepLines);
 
-/// Inlines and tidies the libdevice functions linked after optimize().
-void inlineLateCalls(Compilation& compilation);
-
 /// The functions that libdevice defines. Empty if there is no libdevice.
 std::vector<std::string> libdeviceFunctions(const Request& request);
 
-/// Simplifies a piece of libdevice once, so that each compile that uses it has less to do.
-void optimizeLibrary(llvm::Module& library, llvm::TargetMachine& machine);
+void runPipeline(llvm::Module& module, llvm::TargetMachine& machine, llvm::StringRef pipeline);
 
 }  // namespace ptxkit::codegen

@@ -86,8 +86,7 @@ void setAttributes(Function& function, const FloatPolicy& policy) {
 }
 
 const char* ftzSuffix(const Instruction& instruction) {
-  const DenormalMode mode = instruction.getFunction()->getDenormalMode(APFloat::IEEEsingle());
-  return mode.Output == DenormalMode::PreserveSign ? ".ftz" : "";
+  return flushesDenormals(*instruction.getFunction()) ? ".ftz" : "";
 }
 
 // These are the instructions that NVRTC picks under --prec-div=false and --use_fast_math.
@@ -117,6 +116,10 @@ Value* approximateSqrt(Builder& builder, Instruction& root) {
 }
 
 }  // namespace
+
+bool flushesDenormals(const Function& function) {
+  return function.getDenormalMode(APFloat::IEEEsingle()).Output == DenormalMode::PreserveSign;
+}
 
 Reflection reflectionFor(const Module& module, const Settings& settings) {
   const FloatPolicy policy = withFastMathApplied(settings.floats);

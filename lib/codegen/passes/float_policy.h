@@ -4,8 +4,9 @@
 #include "settings.h"
 
 namespace llvm {
+class Function;
 class Module;
-}
+}  // namespace llvm
 
 namespace ptxkit::passes {
 
@@ -22,6 +23,9 @@ Reflection reflectionFor(const llvm::Module& module, const Settings& settings);
 
 /// Answers every reflect call, and removes the branches not taken.
 void foldReflection(llvm::Module& module, const Reflection& reflection);
+
+/// Whether the function's plain float instructions flush denormals.
+bool flushesDenormals(const llvm::Function& function);
 
 /// Sets function attributes and instruction flags, and picks approximate instructions.
 void applyFloatPolicy(llvm::Module& module, const FloatPolicy& policy);

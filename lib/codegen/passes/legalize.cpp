@@ -52,6 +52,11 @@ Result<void> prepareKernels(Module& module) {
     for (const char* stale : {"target-cpu", "target-features", "tune-cpu"}) {
       if (function.hasFnAttribute(stale)) function.removeFnAttr(stale);
     }
+    for (const auto guard :
+         {Attribute::StackProtect, Attribute::StackProtectStrong, Attribute::StackProtectReq}) {
+      if (function.hasFnAttribute(guard)) function.removeFnAttr(guard);
+    }
+    function.clearGC();
     if (function.getCallingConv() != CallingConv::PTX_Kernel) continue;
     if (!function.getReturnType()->isVoidTy() || function.isVarArg()) {
       return Error(ErrorCode::InvalidSource,

@@ -80,6 +80,30 @@ Value* lowerLane(Builder& builder, StringRef name, Type* result, ArrayRef<Value*
   return callLibdevice(builder, stem, result, x);
 }
 
+// The back end has this only for scalars, and not for bfloat.
+Value* canonicalize(Builder& builder, CallInst& call) {
+  if (!call.getType()->isVectorTy() && !call.getType()->isBFloatTy()) return nullptr;
+  return forEachLane(builder, call.getType(), operandsOf(call),
+                     [&](Type* type, ArrayRef<Value*> x) {
+                       Value* wide = builder.CreateFPExt(x[0], workingType(type));
+                       return builder.CreateFPTrunc(
+                           builder.CreateUnaryIntrinsic(Intrinsic::canonicalize, wide), type);
+                     });
+}
+
+Value* addPartially(Builder& builder, CallInst& call) {
+  Value* sum = call.getArgOperand(0);
+  Value* terms = call.getArgOperand(1);
+  const auto lanes = [](const Value* v) {
+    return cast<FixedVectorType>(v->getType())->getNumElements();
+  };
+  for (unsigned first = 0; first < lanes(terms); first += lanes(sum)) {
+    sum = builder.CreateFAdd(
+        sum, builder.CreateExtractVector(sum->getType(), terms, builder.getInt64(first)));
+  }
+  return sum;
+}
+
 bool lowerIntrinsic(Function& function, int sm) {
   StringRef name = function.getName();
   if (name == "llvm.nvvm.tanh.approx.f32") {
@@ -87,9 +111,15 @@ bool lowerIntrinsic(Function& function, int sm) {
       return approximateTanh(builder, call.getArgOperand(0));
     });
   }
-  if (!name.consume_front("llvm.") || function.arg_empty()) return false;
+  if (!name.consume_front("llvm.") || function.arg_empty() ||
+      !isGpuFloat(function.getArg(0)->getType()))
+    return false;
+  if (name.starts_with("canonicalize.")) return rewriteCalls(function, canonicalize);
+  if (name.starts_with("vector.partial.reduce.fadd.") &&
+      function.getIntrinsicID() != Intrinsic::not_intrinsic)
+    return rewriteCalls(function, addPartially);
   const auto* found = find(kLowered, name.split('.').first);
-  if (found == std::end(kLowered) || !isGpuFloat(function.getArg(0)->getType())) return false;
+  if (found == std::end(kLowered)) return false;
   return rewriteCalls(function, [&](Builder& builder, CallInst& call) {
     return forEachLane(builder, call.getType(), operandsOf(call),
                        [&](Type* result, ArrayRef<Value*> x) {

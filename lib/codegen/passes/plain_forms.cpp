@@ -157,10 +157,23 @@ Value* lowerConstrained(Builder& builder, ConstrainedFPIntrinsic& call) {
   return createRounded(builder, plainOperation(call), call.getType(), operands, mode);
 }
 
+Value* narrowTiesAway(Builder& b, Value* x, Type* to) {
+  Value* up = narrowDirected(b, x, to, *findDirection(RoundingMode::TowardPositive));
+  Value* down = narrowDirected(b, x, to, *findDirection(RoundingMode::TowardNegative));
+  Value* tie = b.CreateFCmpOEQ(b.CreateFSub(b.CreateFPExt(up, x->getType()), x),
+                               b.CreateFSub(x, b.CreateFPExt(down, x->getType())));
+  Value* away = b.CreateSelect(b.CreateFCmpOLT(x, Constant::getNullValue(x->getType())), down, up);
+  return b.CreateSelect(tie, away, b.CreateFPTrunc(x, to));
+}
+
 Value* lowerRoundedTruncation(Builder& builder, CallInst& call) {
   const Metadata* name = cast<MetadataAsValue>(call.getArgOperand(1))->getMetadata();
   const auto mode = convertStrToRoundingMode(cast<MDString>(name)->getString());
-  if (mode == RoundingMode::NearestTiesToAway) return nullptr;
+  if (mode == RoundingMode::NearestTiesToAway && isGpuFloat(call.getArgOperand(0)->getType())) {
+    return forEachLane(
+        builder, call.getType(), call.getArgOperand(0),
+        [&](Type* to, ArrayRef<Value*> x) { return narrowTiesAway(builder, x[0], to); });
+  }
   return createRounded(builder, {Instruction::FPTrunc}, call.getType(), call.getArgOperand(0),
                        mode);
 }

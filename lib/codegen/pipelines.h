@@ -1,0 +1,31 @@
+// Which of LLVM's passes to run. The default -O3 pipeline is made for CPU programs, and spends most
+// of its time finding nothing to do in a typical kernel. These run the parts that a module's own
+// code gives work to.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace llvm {
+class Module;
+}
+
+namespace ptxkit::codegen {
+
+struct PassPlan {
+  /// In the syntax of `opt -passes`.
+  std::string optimizer;
+  /// The back-end passes to leave out, by the names that `llc -debug-pass=Arguments` prints.
+  std::vector<std::string_view> skippedInBackEnd;
+};
+
+PassPlan planPasses(const llvm::Module& module, int level, int sm);
+
+/// For a piece of libdevice. Without `combine`, it leaves each instruction's denormal mode open.
+std::string libraryPipeline(bool combine);
+
+/// For libdevice calls that appear after the main pipeline has run.
+std::string latePipeline();
+
+}  // namespace ptxkit::codegen
