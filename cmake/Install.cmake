@@ -33,6 +33,9 @@ else()
           INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
   install(TARGETS ptxkit-worker
           RUNTIME DESTINATION "${CMAKE_INSTALL_LIBDIR}/ptxkit" COMPONENT Runtime)
+  install(DIRECTORY "${PROJECT_SOURCE_DIR}/lib/llvm/" "${PROJECT_SOURCE_DIR}/lib/codegen/passes"
+          DESTINATION "${PTXKIT_INSTALL_CMAKEDIR}/llvm" COMPONENT Development
+          PATTERN CMakeLists.txt EXCLUDE)
   install(FILES "${package}/PtxkitEmbed.cmake" DESTINATION "${PTXKIT_INSTALL_CMAKEDIR}"
           COMPONENT Development)
 endif()

@@ -1,5 +1,5 @@
-# Finds LLVM 22 and makes two targets: ptxkit_llvm_headers, and ptxkit_llvm_static with the
-# components that ptxkit uses. LLVM_DIR or CMAKE_PREFIX_PATH picks an installation.
+# Finds LLVM 22 and makes ptxkit_llvm_headers, ptxkit_llvm_static with the components that ptxkit
+# uses, and ptxkit_llvm_host. LLVM_DIR or CMAKE_PREFIX_PATH picks an installation.
 
 # LLVM's package matches only an exact minor version.
 find_package(LLVM 22.1 CONFIG QUIET HINTS /usr/lib/llvm-22 ENV CONDA_PREFIX)
@@ -29,3 +29,8 @@ add_library(ptxkit_llvm_static INTERFACE)
 target_link_libraries(ptxkit_llvm_static INTERFACE
   LLVMNVPTXCodeGen LLVMNVPTXDesc LLVMNVPTXInfo LLVMPasses LLVMAsmParser LLVMBitReader LLVMBitWriter
   LLVMLinker)
+
+# What a host with the same LLVM links.
+add_library(ptxkit_llvm_host INTERFACE)
+target_link_libraries(ptxkit_llvm_host INTERFACE
+  ptxkit_llvm_headers $<IF:$<BOOL:${LLVM_LINK_LLVM_DYLIB}>,LLVM,ptxkit_llvm_static>)

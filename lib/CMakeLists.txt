@@ -41,3 +41,5 @@ set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_link_options(ptxkit PRIVATE "LINKER:--version-script=${exports}" LINKER:--build-id)
 set_target_properties(ptxkit PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION 1 LINKER_LANGUAGE CXX LINK_DEPENDS "${exports}")
+
+add_subdirectory(llvm)

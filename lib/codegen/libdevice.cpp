@@ -9,6 +9,7 @@
 
 #include "codegen/passes/float_policy.h"
 #include "codegen/passes/link.h"
+#include "codegen/passes/validity.h"
 #include "codegen/pipelines.h"
 #include "codegen/stages.h"
 #include "support/files.h"
@@ -115,7 +116,7 @@ Result<std::string> cutSlice(const Libdevice& libdevice, StringRef name, const V
   if (original == nullptr || original->isDeclaration()) return std::string();
 
   Module slice("libdevice", context);
-  slice.setTargetTriple(Triple(kTriple));
+  slice.setTargetTriple(Triple(passes::kTriple));
   slice.setDataLayout(machine.dataLayout());
   slice.getOrInsertFunction(name, original->getFunctionType());
   PTXKIT_TRY(passes::linkNeeded(slice, std::move(whole)));
@@ -129,6 +130,9 @@ Result<std::string> cutSlice(const Libdevice& libdevice, StringRef name, const V
     }
   }
   runPipeline(slice, *machine, libraryPipeline(variant.callersFlush.has_value()));
+  for (GlobalObject& object : slice.global_objects()) {
+    if (!object.isDeclaration()) object.setMetadata(kOptimizedMark, MDNode::get(context, {}));
+  }
 
   std::string bitcode;
   raw_string_ostream stream(bitcode);

@@ -11,6 +11,7 @@
 #include <mutex>
 
 #include "codegen/codegen.h"
+#include "codegen/passes/validity.h"
 #include "support/text.h"
 
 namespace ptxkit::codegen {
@@ -58,7 +59,7 @@ struct Nvptx {
     std::ranges::sort(versions);
   }
 
-  const llvm::Triple triple{kTriple};
+  const llvm::Triple triple{passes::kTriple};
   const llvm::Target* target = nullptr;
   std::vector<Target> targets;
   std::vector<int> versions;

@@ -14,8 +14,6 @@ class TargetMachine;
 
 namespace ptxkit::codegen {
 
-inline constexpr const char* kTriple = "nvptx64-nvidia-cuda";
-
 /// Both are in ascending order.
 const std::vector<Target>& knownTargets();
 const std::vector<int>& knownPtxVersions();

@@ -28,11 +28,7 @@ struct Traits {
   bool coroutines = false;
 };
 
-bool isFromLibdevice(const GlobalValue& value) {
-  const StringRef name = value.getName();
-  return name.starts_with("__nv_") || name.starts_with("__internal_") ||
-         name.starts_with("__cudart_");
-}
+bool isOptimized(const GlobalObject& object) { return object.hasMetadata(kOptimizedMark); }
 
 bool canPair(const Instruction& instruction, int sm) {
   const Type& type = *instruction.getType();
@@ -61,11 +57,11 @@ Traits traitsOf(const Module& module, int sm) {
   for (const Function& function : module) {
     traits.matrices |= function.getName().starts_with("llvm.matrix.");
     traits.coroutines |= function.getName().starts_with("llvm.coro.");
-    if (!function.isDeclaration() && !isFromLibdevice(function)) survey(function, sm, traits);
+    if (!function.isDeclaration() && !isOptimized(function)) survey(function, sm, traits);
   }
   for (const GlobalVariable& global : module.globals()) {
     traits.variables |=
-        (global.hasLocalLinkage() || global.hasAppendingLinkage()) && !isFromLibdevice(global);
+        (global.hasLocalLinkage() || global.hasAppendingLinkage()) && !isOptimized(global);
   }
   return traits;
 }

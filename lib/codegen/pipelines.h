@@ -13,6 +13,9 @@ class Module;
 
 namespace ptxkit::codegen {
 
+/// Metadata on the functions and tables that have been through libraryPipeline().
+inline constexpr const char* kOptimizedMark = "ptxkit.optimized";
+
 struct PassPlan {
   /// In the syntax of `opt -passes`.
   std::string optimizer;

@@ -4,12 +4,12 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Operator.h>
-#include <llvm/IR/Verifier.h>
 #include <llvm/Support/SourceMgr.h>
 
 #include "codegen/input_limits.h"
 #include "codegen/ir_text.h"
 #include "codegen/passes/link.h"
+#include "codegen/passes/validity.h"
 #include "codegen/stages.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -81,36 +81,9 @@ Result<Modules> parseBitcode(const Input& input, LLVMContext& context) {
   return modules;
 }
 
-Result<void> checkMachine(const Module& module) {
-  const Triple& triple = module.getTargetTriple();
-  const DataLayout& layout = module.getDataLayout();
-  std::string problem;
-  if (!triple.str().empty() && triple.getArch() != Triple::nvptx64) {
-    problem = "is for " + triple.str();
-  } else if (layout.isBigEndian() || layout.getPointerSizeInBits() != 64) {
-    problem = strFormat("has the data layout \"{}\"", layout.getStringRepresentation());
-  } else {
-    return {};
-  }
-  return Error(
-      ErrorCode::Unsupported,
-      strFormat("{} {}, not for a 64-bit NVIDIA GPU", module.getModuleIdentifier(), problem),
-      strFormat("generate it for {}, or with no triple and no data layout", kTriple));
-}
-
 Result<void> verify(Module& module, std::vector<std::string>& warnings) {
-  std::string report;
-  raw_string_ostream stream(report);
   bool brokenDebugInfo = false;
-  if (verifyModule(module, &stream, &brokenDebugInfo)) {
-    const auto broken = find_if(module, [](const Function& f) { return verifyFunction(f); });
-    const auto [first, rest] = StringRef(report).split('\n');
-    return Error(ErrorCode::InvalidSource,
-                 strFormat("{}: invalid IR{}: {}", module.getModuleIdentifier(),
-                           broken != module.end() ? " in function " + passes::quoted(*broken) : "",
-                           first.str()),
-                 "correct the code that generates it", rest.take_front(4096).str());
-  }
+  PTXKIT_TRY(passes::verify(module, &brokenDebugInfo));
   if (brokenDebugInfo || getDebugMetadataVersionFromModule(module) != DEBUG_METADATA_VERSION) {
     if (StripDebugInfo(module)) {
       warnings.push_back(module.getModuleIdentifier() +
@@ -155,7 +128,7 @@ Type* findMovedType(const Module& module, const DataLayout& layout) {
 }
 
 void retarget(Module& module, const DataLayout& layout, std::vector<std::string>& warnings) {
-  module.setTargetTriple(Triple(kTriple));
+  module.setTargetTriple(Triple(passes::kTriple));
   if (module.getDataLayout() == layout) return;
   if (const Type* moved = findMovedType(module, layout)) {
     warnings.push_back(strFormat(
@@ -173,7 +146,7 @@ Result<std::unique_ptr<Module>> readAndLink(const std::vector<Input>& inputs, Co
     const bool bitcode = input.bytes.size() >= 4 && isBitcode(bytes, bytes + input.bytes.size());
     PTXKIT_TRY_ASSIGN(Modules modules, (bitcode ? parseBitcode : parseText)(input, c.context));
     for (std::unique_ptr<Module>& module : modules) {
-      PTXKIT_TRY(checkMachine(*module));
+      PTXKIT_TRY(passes::checkMachine(*module));
       PTXKIT_TRY(checkLimits(*module));
       PTXKIT_TRY(verify(*module, c.output.warnings));
       if (!c.machine) {

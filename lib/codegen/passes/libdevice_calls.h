@@ -15,6 +15,9 @@ llvm::Type* workingType(llvm::Type* type);
 llvm::Value* callLibdevice(Builder& builder, const llvm::Twine& stem, llvm::Type* result,
                            llvm::ArrayRef<llvm::Value*> operands);
 
+/// The tanh.approx instruction, on a float.
+llvm::Value* approximateTanh(Builder& builder, llvm::Value* x);
+
 /// An exponent of any width as libdevice's i32. A huge one keeps its sign and parity.
 llvm::Value* narrowExponent(Builder& builder, llvm::Value* exponent);
 

@@ -9,6 +9,12 @@ namespace ptxkit::passes {
 
 using namespace llvm;
 
+std::string gpuDataLayout() {
+  const std::string tensorMemory = LLVM_VERSION_MAJOR >= 21 ? "-p6:32:32" : "";
+  const std::string widest = LLVM_VERSION_MAJOR >= 22 ? "-i256:256" : "";
+  return "e" + tensorMemory + "-i64:64-i128:128" + widest + "-v16:16-v32:32-n16:32:64";
+}
+
 #if LLVM_VERSION_MAJOR >= 21
 
 std::string tripleOf(const Module& module) { return module.getTargetTriple().str(); }

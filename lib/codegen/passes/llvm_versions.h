@@ -9,6 +9,9 @@ class Module;
 
 namespace ptxkit::passes {
 
+/// The back end's own layout, with 64-bit pointers.
+std::string gpuDataLayout();
+
 std::string tripleOf(const llvm::Module& module);
 void setTriple(llvm::Module& module, const std::string& triple);
 

@@ -21,12 +21,6 @@ constexpr StringLiteral kHasFastForm[] = {"cos", "exp", "exp10",  "log", "log10"
 
 constexpr int kFirstSmWithTanh = 75;
 
-Value* approximateTanh(Builder& builder, Value* x) {
-  Value* wide = builder.CreateFPExt(x, builder.getFloatTy());
-  return builder.CreateFPTrunc(callPtx(builder, "tanh.approx.f32 {}, {};", wide->getType(), wide),
-                               x->getType());
-}
-
 Value* loadNarrowed(Builder& builder, Value* slot, Type* type) {
   return builder.CreateFPTrunc(builder.CreateLoad(workingType(type), slot), type);
 }
@@ -57,8 +51,9 @@ Value* lowerLane(Builder& builder, StringRef name, Type* result, ArrayRef<Value*
                            !x[0]->getType()->isDoubleTy() && is_contained(kHasFastForm, name);
   if (approximate && name == "tanh") {
     // libdevice's own fast_tanhf is this very intrinsic.
-    return sm >= kFirstSmWithTanh ? approximateTanh(builder, x[0])
-                                  : callLibdevice(builder, name, result, x);
+    if (sm < kFirstSmWithTanh) return callLibdevice(builder, name, result, x);
+    return builder.CreateFPTrunc(
+        approximateTanh(builder, builder.CreateFPExt(x[0], builder.getFloatTy())), result);
   }
   const std::string stem = (approximate ? "fast_" : "") + name.str();
   if (result->isStructTy()) return lowerPair(builder, name, stem, result, x[0]);
@@ -106,11 +101,6 @@ Value* addPartially(Builder& builder, CallInst& call) {
 
 bool lowerIntrinsic(Function& function, int sm) {
   StringRef name = function.getName();
-  if (name == "llvm.nvvm.tanh.approx.f32") {
-    return rewriteCalls(function, [](Builder& builder, CallInst& call) {
-      return approximateTanh(builder, call.getArgOperand(0));
-    });
-  }
   if (!name.consume_front("llvm.") || function.arg_empty() ||
       !isGpuFloat(function.getArg(0)->getType()))
     return false;
@@ -164,6 +154,10 @@ Value* callLibdevice(Builder& builder, const Twine& stem, Type* result, ArrayRef
   const char* suffix = (chosen != nullptr ? chosen : result)->isDoubleTy() ? "" : "f";
   Value* value = callNamed(builder, "__nv_" + stem + suffix, workingType(result), arguments);
   return builder.CreateFPTrunc(value, result);
+}
+
+Value* approximateTanh(Builder& builder, Value* x) {
+  return callPtx(builder, "tanh.approx.f32 {}, {};", x->getType(), x);
 }
 
 Value* narrowExponent(Builder& builder, Value* exponent) {

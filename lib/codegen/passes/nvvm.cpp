@@ -5,7 +5,7 @@
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
 #include "legalize.h"
-#include "rewrite.h"
+#include "libdevice_calls.h"
 
 namespace ptxkit::passes {
 namespace {
@@ -137,6 +137,8 @@ constexpr Lowering kLowerings[] = {
     {"vote.sync", "{ib}iib", vote},
     {"match.all.sync.i32", "{ib}ii", matchAll},
     {"match.all.sync.i64", "{ib}il", matchAll},
+    {"tanh.approx.f32", "ff",
+     [](Builder& b, CallInst& call) { return approximateTanh(b, call.getArgOperand(0)); }},
     {"membar", "vi", fence},
     {"cluster.barrier", "vi", clusterBarrier},
     {"hmma.", "{iiiiiiii}pii", moveFragment},
