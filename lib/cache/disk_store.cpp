@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -186,10 +185,6 @@ Result<void> DiskStore::makeFolder() const {
 }
 
 Result<void> DiskStore::publish(const std::string& path, std::string_view bytes) const {
-  // Writing past `ulimit -f` raises SIGXFSZ, which would end the host.
-  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes.size() > limit.rlim_cur) {
-    return fileError("write", path, EFBIG);
-  }
   // writeFileAtomically() would write through a link or into a pipe.
   if (struct stat status{}; lstat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
     if (unlink(path.c_str()) != 0) return fileError("replace", path, errno);

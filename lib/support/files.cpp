@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -84,6 +85,13 @@ Result<std::string> readAll(int descriptor, std::string_view name, std::size_t l
 }
 
 Result<void> writeAll(int descriptor, std::string_view name, std::string_view bytes) {
+  // Writing past `ulimit -f`, even to a file in memory, raises SIGXFSZ, which would end the host.
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes.size() > limit.rlim_cur) {
+    struct stat status{};
+    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
+      return fileError("write", name, EFBIG);
+    }
+  }
   while (!bytes.empty()) {
     const ssize_t count = write(descriptor, bytes.data(), bytes.size());
     if (count < 0 && errno != EINTR) return fileError("write", name, errno);
