@@ -162,7 +162,7 @@ void residentMemory(State& state, const Setup& setup) {
 }
 
 template <class... Arguments>
-auto* add(const char* name, benchmark::TimeUnit unit, Arguments... arguments) {
+auto* add(const char* name, benchmark::TimeUnit unit, const Arguments&... arguments) {
   return benchmark::RegisterBenchmark(name, arguments...)->Unit(unit)->UseRealTime();
 }
 

@@ -78,8 +78,10 @@ CacheKey cacheKey(Toolchain& toolchain, const Job& job) {
   addSources(hasher, job.sources);
   addSources(hasher, job.options.libraries);
 
-  // Even with no assembling, the assembler sets the PTX version; without one, the release does.
-  addComponent(hasher, toolchain, componentName(toolchain.resolve(job.options.assembler)));
+  // Even with no assembling, the assembler sets the PTX version; without one, the driver or the
+  // release does.
+  const char* assembler = componentName(toolchain.resolve(job.options.assembler));
+  addComponent(hasher, toolchain, toolchain.toolkit().require(assembler) ? assembler : "driver");
   addVersion(hasher, toolchain.toolkit().version());
   if (job.has(Source::Language::LlvmIr)) addComponent(hasher, toolchain, "libdevice");
   if (job.has(Source::Language::Cuda)) {

@@ -3,7 +3,6 @@
 #include <link.h>
 
 #include <cstdint>
-#include <cstdlib>
 #include <span>
 
 #include "support/files.h"
@@ -40,10 +39,10 @@ std::string findBuildId() {
 std::string ownPath() {
   // Not dladdr(), whose path may be relative to a working folder that the host has since left.
   const std::string maps = readFile("/proc/self/maps").value_or("");
+  const std::string start = strFormat("{:08x}-", reinterpret_cast<std::uintptr_t>(base()));
   for (const std::string_view line : split(maps, '\n')) {
     const std::size_t path = line.find('/');
-    if (path != std::string_view::npos &&
-        std::strtoull(line.data(), nullptr, 16) == reinterpret_cast<std::uintptr_t>(base())) {
+    if (path != std::string_view::npos && line.starts_with(start)) {
       return std::string(line.substr(path));
     }
   }

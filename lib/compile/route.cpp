@@ -4,6 +4,7 @@
 
 #include "compile/cuda/front_end.h"
 #include "compile/targets.h"
+#include "ptxkit/library.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -45,9 +46,16 @@ Result<void> fitTarget(Route& route, const Capabilities& capabilities, const std
   return {};
 }
 
-/// With no assembler to ask, PTX is for the driver, or failing that for this release's tools.
-std::optional<Version> ptxLimitWithoutAssembler(const Toolkit& toolkit) {
-  const std::optional<Version> release = toolkit.version();
+/// The CUDA release that the driver supports. Asking does not initialise it.
+std::optional<Version> driverRelease(const Toolkit& toolkit) {
+  const Result<Library> driver = Library::load(toolkit, "driver");
+  void* function = driver ? driver->symbol("cuDriverGetVersion") : nullptr;
+  int number = 0;
+  if (function == nullptr || reinterpret_cast<int (*)(int*)>(function)(&number) != 0) return {};
+  return Version(number / 1000, number % 1000 / 10);
+}
+
+std::optional<Version> ptxLimitOf(std::optional<Version> release) {
   return release ? std::optional(ptxVersionOf(*release)) : std::nullopt;
 }
 
@@ -76,13 +84,15 @@ Result<Route> chooseRoute(Toolchain& toolchain, const Job& job, Target wanted) {
     const std::string name = assembler->backend->name();
     PTXKIT_TRY(fitTarget(route, assembler->capabilities, name, assembles));
     if (std::ranges::count(assembler->capabilities.targets, route.target) == 0) {
-      route.maxPtx = ptxLimitWithoutAssembler(toolkit);
+      route.maxPtx = ptxLimitOf(toolkit.version());
     }
     if (route.assembler != nullptr) route.notes.push_back("assembled by " + name);
   } else {
     const bool missing = found.error().code() == ErrorCode::ComponentMissing;
     if (assembles && (!missing || !toolkit.require("driver"))) return found.error();
-    route.maxPtx = ptxLimitWithoutAssembler(toolkit);
+    // The PTX is for the driver, or failing that for this release's tools.
+    const std::optional<Version> driver = driverRelease(toolkit);
+    route.maxPtx = ptxLimitOf(driver ? driver : toolkit.version());
     if (assembles) {
       route.warnings.emplace_back(
           "the toolkit has neither ptxas nor nvJitLink, so the code stays PTX for the driver to "

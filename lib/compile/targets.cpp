@@ -60,7 +60,8 @@ Result<Target> nearestTarget(Target wanted, std::span<const Target> accepted,
   if (!nearest && suffixExists(wanted)) {
     return Error(ErrorCode::Unsupported,
                  strFormat("{} does not support the architecture {}", tool, wanted.toString()),
-                 "use an older CUDA toolkit, emit PTX, or choose from " + join(names, ", "));
+                 "use an older CUDA toolkit, compile IR only as far as PTX, or choose from " +
+                     join(names, ", "));
   }
   return Error(ErrorCode::UnknownTarget, strFormat("unknown architecture '{}'", wanted.toString()),
                "choose from " + join(names, ", "));

@@ -101,7 +101,7 @@ class ArchiveReader {
     if constexpr (ArchivedAsBytes<T>) {
       value = {};
       const std::string_view taken = take(sizeof value);
-      if (!taken.empty()) std::memcpy(&value, taken.data(), sizeof value);
+      if (!taken.empty()) std::memcpy(&value, taken.data(), taken.size());
     } else {
       archiveFields(*this, value);
     }

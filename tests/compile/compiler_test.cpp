@@ -125,6 +125,7 @@ TEST(Compile, FallsBackWhereThereIsNoPtxas) {
                                           {"driver", buildPath("lib/telltale/libcuda.so.1")}});
   const Artifact deferred = uncachedCompiler(driverOnly).compile(storing(1), options).value();
   EXPECT_EQ(deferred.cubin(), "");
+  EXPECT_TRUE(mentions(deferred.ptx(), ".version 8.2"));
   EXPECT_TRUE(mentions(deferred.warnings().at(0), "stays PTX"));
 }
 

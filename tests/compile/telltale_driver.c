@@ -1,5 +1,10 @@
-/* A libcuda.so.1 that says when it is initialised. */
+/* A libcuda.so.1 that says when it is initialised. It claims to be for CUDA 12.2. */
 #include <stdio.h>
+
+int cuDriverGetVersion(int* version) {
+  *version = 12020;
+  return 0;
+}
 
 int cuInit(void) {
   enum { kNoDevice = 100 };

@@ -130,7 +130,9 @@ class Session {
   }
 
   static void explain(const std::string& speaker, const Artifact& artifact) {
-    for (const std::string& text : artifact.notes()) note(text, speaker);
+    for (const std::string& text : artifact.notes()) {
+      if (std::ranges::count(artifact.warnings(), text) == 0) note(text, speaker);
+    }
     if (artifact.fromCache()) note("taken from the cache", speaker);
   }
 
@@ -200,7 +202,7 @@ int main(int argc, char** argv) {
     refuse(kProgram, items.error());
     return kWrongCall;
   }
-  return supervise([&] {
+  supervise([&] {
     const ptxkit::Result<int> status = run(arguments, *items);
     return status ? *status : refuse(kProgram, status.error());
   });

@@ -15,25 +15,30 @@
 
 namespace ptxkit::tool {
 
-int supervise(const std::function<int()>& work) {
+namespace {
+
+/// LLVM's static destructors would only add to the time of a cache hit.
+[[noreturn]] void exitAtOnce(int status) {
+  std::fflush(nullptr);
+  _exit(status);
+}
+
+}  // namespace
+
+void supervise(const std::function<int()>& work) {
   std::signal(SIGCHLD, SIG_DFL);
   const pid_t child = fork();
-  if (child < 0) return work();
-  if (child == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    const int status = work();
-    std::fflush(nullptr);
-    _exit(status);
-  }
+  if (child == 0) prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (child <= 0) exitAtOnce(work());
   int status = 0;
   TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-  if (WIFEXITED(status) && WEXITSTATUS(status) <= kWrongCall) return WEXITSTATUS(status);
+  if (WIFEXITED(status) && WEXITSTATUS(status) <= kWrongCall) exitAtOnce(WEXITSTATUS(status));
   const std::string how =
       WIFEXITED(status) ? strFormat("status {}", WEXITSTATUS(status)) : strsignal(WTERMSIG(status));
-  return refuse(kProgram,
-                Error(ErrorCode::CompilerCrashed, strFormat("the compiler crashed ({})", how),
-                      "check that the input is not damaged; --save-failure DIR saves it for a "
-                      "report, and lets the other inputs go on"));
+  exitAtOnce(refuse(kProgram,
+                    Error(ErrorCode::CompilerCrashed, strFormat("the compiler crashed ({})", how),
+                          "check that the input is not damaged; --save-failure DIR saves it for a "
+                          "report, and lets the other inputs go on")));
 }
 
 }  // namespace ptxkit::tool

@@ -40,7 +40,7 @@ std::string madeDistinct(std::string_view text, const Names& clashing, std::stri
   std::string_view previous;
   Tokens tokens(text);
   for (auto token = tokens.next(); !token.empty(); previous = token, token = tokens.next()) {
-    result.append(copied, token.data());
+    result.append(copied, token.data() - copied);
     copied = token.data() + token.size();
     if (previous == ".file" || previous == ".loc" || previous == "inlined_at") {
       const std::int64_t file = fileOffset + parseInteger(token.substr(0, 9)).value_or(0);

@@ -21,7 +21,7 @@ class Tokens {
 
   /// The text from the start of `token` to the end of the last one read.
   std::string_view since(std::string_view token) const {
-    return {token.data(), text_.data() + position_};
+    return text_.substr(0, position_).substr(token.data() - text_.data());
   }
 
  private:
