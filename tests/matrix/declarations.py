@@ -61,7 +61,9 @@ def constants(api: Api) -> dict[str, str]:
 
 def checks(api: Api) -> list[Check]:
     found = [
-        Check(name, f"decltype({api.table}::{member})", f"test::sameAbi<Ours, decltype(&::{name})>()")
+        Check(
+            name, f"decltype({api.table}::{member})", f"test::sameAbi<Ours, decltype(&::{name})>()"
+        )
         for member, name in functions(api).items()
     ]
     for ours, name in constants(api).items():

@@ -78,7 +78,8 @@ class Trial:
         output.unlink(missing_ok=True)
         arch = "sm_80" if self.report["toolkit"]["cuda_major"] >= 11 else "sm_70"
         run_tool(
-            *("ptx-compile", HERE / source, "-o", output, "--arch", arch, "--no-cache", *options),
+            "ptx-compile",
+            *(str(HERE / source), "-o", str(output), "--arch", arch, "--no-cache", *options),
             *("--cuda-home", self.report["toolkit"]["root"]),
             env=self.env,
         )
