@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "discovery/chooser.h"
+#include "discovery/include_folders.h"
 #include "discovery/versions.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -36,28 +37,6 @@ Result<std::vector<ComponentSpec>> componentsToFind(const detail::DiscoveryOptio
   return specs;
 }
 
-/// CUDA 13 moved the C++ library's headers into cccl/.
-std::vector<std::string> includeFolders(const std::string& headers, const Installation* owner) {
-  std::vector<std::string> roots{headers};
-  if (owner != nullptr) {
-    for (const std::string& folder : owner->foldersFor(FileKind::Headers)) {
-      // Folders with a cuda.h of their own are for other processors, and one above the headers
-      // belongs to the host's C library.
-      if (!entryExists(joinPath(folder, "cuda.h")) && folder != headers &&
-          !headers.starts_with(folder + "/") && parentOf(folder) != headers &&
-          folder != joinPath(owner->root(), "include")) {
-        roots.push_back(folder);
-      }
-    }
-  }
-  std::vector<std::string> folders = roots;
-  for (const std::string& root : roots) {
-    if (std::string cccl = joinPath(root, "cccl"); folderId(cccl))
-      folders.push_back(std::move(cccl));
-  }
-  return folders;
-}
-
 /// A variable of ptxkit's own never falls back to the search: the user asked for that file.
 Result<detail::ComponentState> fromSetting(Chooser& chooser, const ComponentSpec& spec,
                                            const std::string& path, const std::string& setting) {
@@ -89,7 +68,8 @@ Result<void> findComponents(Search& search, const Installations& installations,
       search.warn(found.error().message() + "; " + found.error().remedy());
     }
     if (found && spec.kind == FileKind::Headers) {
-      search.result.includeFolders = includeFolders(found->path, chooser.owner());
+      search.result.includeFolders =
+          includeFolders(search, *found, chooser.owner(), places.of(spec));
     }
     search.result.entries.push_back({std::move(spec), std::move(found)});
   }

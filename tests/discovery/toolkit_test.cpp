@@ -89,6 +89,20 @@ TEST(Toolkit, IncludeFoldersCoverEveryWheelAndCccl) {
   }
 }
 
+TEST(Toolkit, HeadersThatWheelsLackComeFromAToolkitOfTheirMajor) {
+  const Machine machine(R"(CUDA_HOME=@/w
+                           w : toolkit 13.0.88
+                           w/include/cuda.h = #define CUDA_VERSION 13000
+                           usr/local/cuda/include/cuda.h = #define CUDA_VERSION 12040
+                           usr/local/cuda/include/nv/target
+                           opt/cuda/include/cuda.h = #define CUDA_VERSION 13010
+                           opt/cuda/include/cccl/nv/target)");
+  const Toolkit toolkit = machine.discover().value();
+  EXPECT_EQ(machine.abridge(join(toolkit.includeFolders(), " ")),
+            "@/w/include @/opt/cuda/include @/opt/cuda/include/cccl");
+  EXPECT_TRUE(contains(toolkit.warnings().at(0), "lack nv/target"));
+}
+
 TEST(Toolkit, AHostCanDescribeALibrary) {
   const Machine machine(R"(CUDSS_DIR=@/d
                            usr/local/cuda : toolkit 12.4.131
