@@ -34,7 +34,7 @@ ptxkit_error* call(const char* function, std::initializer_list<const void*> requ
 /// As call(), for a `body` that returns a value: a number to store, or the contents of a handle.
 template <class Out, class Body>
 ptxkit_error* give(const char* function, std::initializer_list<const void*> required, Out* out,
-                   const Body& body) noexcept {
+                   const Body& body) {
   return call(function, required, [&]() -> Result<void> {
     if (out == nullptr) return nullArgument(function);
     PTXKIT_TRY_ASSIGN(auto value, body());
