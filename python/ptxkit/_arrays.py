@@ -10,6 +10,9 @@ from typing import Any
 from ._device import Buffer, Device, stream_handle
 from ._errors import invalid
 
+#: CU_STREAM_LEGACY. As in __cuda_array_interface__, it names the default stream, and 0 means any.
+_DEFAULT_STREAM = 1
+
 
 @dataclasses.dataclass(frozen=True)
 class Layout:
@@ -38,7 +41,7 @@ class Adapter:
         return None
 
     def stream(self, array: Any) -> int | None:
-        """The stream that its library is using; None if that has none for others to use."""
+        """The stream that its library is using; 0 if any will do, None if it lends none."""
         return int(array.__cuda_array_interface__.get("stream") or 0)
 
     def layout(self, array: Any) -> Layout | None:
@@ -79,8 +82,8 @@ class _Torch(Adapter):
         torch = sys.modules["torch"]
         # The public call makes a Stream object, which takes longer than the launch.
         if raw := getattr(torch._C, "_cuda_getCurrentRawStream", None):
-            return int(raw(array.get_device()))
-        return int(torch.cuda.current_stream(array.device).cuda_stream)
+            return int(raw(array.get_device())) or _DEFAULT_STREAM
+        return int(torch.cuda.current_stream(array.device).cuda_stream) or _DEFAULT_STREAM
 
     def layout(self, array: Any) -> Layout:
         size = array.element_size()
@@ -99,7 +102,8 @@ class _CuPy(Adapter):
         return int(array.data.device_id)
 
     def stream(self, array: Any) -> int:
-        return int(sys.modules["cupy"].cuda.get_current_stream(array.data.device_id).ptr)
+        current = sys.modules["cupy"].cuda.get_current_stream(array.data.device_id)
+        return int(current.ptr) or _DEFAULT_STREAM
 
     def layout(self, array: Any) -> Layout:
         return Layout(array.dtype.name, array.itemsize, array.shape, array.strides)
@@ -191,8 +195,7 @@ class Operands:
         if self._chosen is not None:
             return stream_handle(self._chosen), False
         streams = {adapter.stream(array) for adapter, array in self._arrays.items()}
-        # 0 and 1 both name the default stream, which is also that of arrays with no preference.
-        others = [stream for stream in streams if stream is not None and stream > 1]
-        if len(others) > 1:
+        named = [stream for stream in streams if stream]
+        if len(named) > 1:
             raise invalid("the arrays' libraries are using different streams", "pass `stream`")
-        return others[0] if others else 0, None in streams
+        return named[0] if named and named[0] != _DEFAULT_STREAM else 0, None in streams

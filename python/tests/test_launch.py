@@ -124,6 +124,17 @@ def test_the_stream_is_the_one_given_or_else_the_arrays(launch, device):
         launch(*GOOD, stream="default")
 
 
+def test_arrays_on_different_streams_need_one_given(compiler, device):
+    source = ptxkit.Source.llvm_ir("define ptx_kernel void @k(ptr %a, ptr %b) { ret void }")
+    kernel = ptxkit.Program(compiler.compile(source, "sm_80", emit="ptx"), device).kernel("k")
+    side = ptxkit.Stream(device)
+    on_side, on_default = Array(stream=side.handle), Array(stream=1)
+    kernel.launch(on_side, ptxkit.Buffer(device, 8), grid=1, block=1)
+    kernel.launch(on_side, on_default, grid=1, block=1, stream=side)
+    with pytest.raises(ptxkit.Error, match="different streams"):
+        kernel.launch(on_side, on_default, grid=1, block=1)
+
+
 def test_an_array_on_another_gpu_is_refused(launch, toolkit):
     other = ptxkit.Device(1, toolkit)
     assert (ptxkit.Device.count(toolkit), other.ordinal, other.target) == (2, 1, "sm_80")
