@@ -28,10 +28,9 @@ void onGraphDestroyed(void* data) {
 }  // namespace
 
 Capture Capture::of(const Driver& driver, CUstream stream) {
-  if (stream == nullptr) return {};
+  if (!isCapturing(driver, stream)) return {};
   int status = CU_STREAM_CAPTURE_STATUS_NONE;
   Capture capture;
-  // If this fails, so does the work that is about to be queued, and that gives the better message.
   driver.streamGetCaptureInfo(stream, &status, &capture.id, &capture.graph, nullptr, nullptr);
   if (status != CU_STREAM_CAPTURE_STATUS_ACTIVE) return {};
   ++capture.id;

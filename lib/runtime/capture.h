@@ -8,6 +8,14 @@
 
 namespace ptxkit::runtime {
 
+/// Quicker than Capture::of(). If the driver fails here, so does the work that is about to be
+/// queued, and that gives the better message.
+inline bool isCapturing(const vendor::Driver& driver, vendor::CUstream stream) {
+  int status = vendor::CU_STREAM_CAPTURE_STATUS_NONE;
+  if (stream != nullptr) driver.streamIsCapturing(stream, &status);
+  return status == vendor::CU_STREAM_CAPTURE_STATUS_ACTIVE;
+}
+
 struct Capture {
   /// The capture that `stream` is in, if any. The stream's context must be current.
   static Capture of(const vendor::Driver& driver, vendor::CUstream stream);

@@ -19,7 +19,7 @@ Result<void> Event::record(const Stream& stream) const {
   const vendor::Driver& driver = *context_.driver;
   const ContextScope scope(context_);
   const unsigned flags =
-      Capture::of(driver, stream.handle()) ? vendor::CU_EVENT_RECORD_EXTERNAL : 0;
+      isCapturing(driver, stream.handle()) ? vendor::CU_EVENT_RECORD_EXTERNAL : 0;
   return driver.check(driver.eventRecordWithFlags(handle_.get(), stream.handle(), flags),
                       "record an event");
 }

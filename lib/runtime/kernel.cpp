@@ -60,7 +60,7 @@ CUresult submit(const Driver& driver, CUfunction function, const LaunchConfigSta
 }
 
 /// A graph may be launched long after the host has dropped the Kernel.
-Result<void> keepLoadedIfCaptured(const KernelState& kernel, const Stream& stream) {
+[[gnu::cold]] Result<void> keepLoadedForGraph(const KernelState& kernel, const Stream& stream) {
   const Driver& driver = *kernel.program->context.driver;
   const runtime::Capture capture = runtime::Capture::of(driver, stream.handle());
   if (!capture || kernel.heldByCapture == capture.id) return {};
@@ -99,7 +99,9 @@ Result<void> Kernel::launchWith(const LaunchConfig& config, const KernelArgument
 
   const Driver& driver = *kernel.program->context.driver;
   const ContextScope scope(kernel.program->context);
-  PTXKIT_TRY(keepLoadedIfCaptured(kernel, launch.stream));
+  if (runtime::isCapturing(driver, launch.stream.handle())) {
+    PTXKIT_TRY(keepLoadedForGraph(kernel, launch.stream));
+  }
   if (const CUresult status = submit(driver, kernel.function, launch, values)) {
     return driver.error(status, strFormat("launch '{}'", kernel.data.name));
   }

@@ -15,7 +15,9 @@ namespace {
 constexpr Dim3 kMaxGrid(0x7fffffff, 65535, 65535);
 constexpr Dim3 kMaxBlock(1024, 1024, 64);
 
-std::string toString(Dim3 size) { return strFormat("{}x{}x{}", size.x, size.y, size.z); }
+[[gnu::cold]] std::string toString(Dim3 size) {
+  return strFormat("{}x{}x{}", size.x, size.y, size.z);
+}
 bool equal(Dim3 a, Dim3 b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
 bool within(Dim3 size, int least, Dim3 most) {
   return size.x >= least && size.y >= least && size.z >= least && size.x <= most.x &&
@@ -33,7 +35,7 @@ template <class... Values>
 
 Kind kindOf(const detail::ParameterData& parameter) { return static_cast<Kind>(parameter.kind); }
 
-std::string describe(Kind kind, std::size_t size) {
+[[gnu::cold]] std::string describe(Kind kind, std::size_t size) {
   switch (kind) {
     case Kind::Pointer:
       return "pointer";
@@ -46,7 +48,7 @@ std::string describe(Kind kind, std::size_t size) {
   }
 }
 
-std::string signatureRemedy(const KernelState& kernel) {
+[[gnu::cold]] std::string signatureRemedy(const KernelState& kernel) {
   std::vector<std::string> types;
   types.reserve(kernel.data.parameters.size());
   for (const detail::ParameterData& parameter : kernel.data.parameters) {

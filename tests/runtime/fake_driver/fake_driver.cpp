@@ -229,11 +229,14 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
   *graph = asStream(stream)->capture;
   return give(&asStream(stream)->capture, nullptr);
 }
+CUresult cuStreamIsCapturing(CUstream stream, int* status) {
+  return give(status, asStream(stream)->capture != nullptr ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE);
+}
 CUresult cuStreamGetCaptureInfo_v2(CUstream stream, int* status, std::uint64_t* id, CUgraph* graph,
                                    const CUgraphNode**, std::size_t*) {
   *id = asStream(stream)->captureId;
   *graph = asStream(stream)->capture;
-  return give(status, *graph != nullptr ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE);
+  return cuStreamIsCapturing(stream, status);
 }
 CUresult cuThreadExchangeStreamCaptureMode(int* mode) { std::swap(*mode, captureMode); return CUDA_SUCCESS; }
 
