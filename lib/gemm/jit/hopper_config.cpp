@@ -21,6 +21,7 @@ int boxRows(const Input& input, int rows, int parts, int sharers) {
   const int boxes = std::max(parts, sharers);
   // The copy engine is slow outside a matrix, and rows that are not loaded spoil no stored sum.
   if (boxes == 1) return static_cast<int>(std::min<std::int64_t>(rows, input.rows));
+  if (parts == 1 && rows > roundUp(input.rows, 8 * boxes)) return 0;
   const bool mayOverlap = parts == 1 && boxes == 2 && rows > 64;
   return mayOverlap || rows % (8 * boxes) == 0 ? static_cast<int>(roundUp(rows / boxes, 8)) : 0;
 }
@@ -53,24 +54,21 @@ void divideWork(const Problem& problem, const Machine& machine, HopperConfig& co
   config.clusters = static_cast<int>(ceilDiv(config.jobs, config.waves));
 }
 
-/// The band that makes a wave's tiles the squarest loads the least. Next in weight, blocks that
-/// start together should be squarest too: they sit side by side, where equal requests are merged.
 void chooseBand(HopperConfig& config) {
-  const auto loadedBy = [&](std::int64_t clusters, std::int64_t band) {
-    const std::int64_t along = std::min(ceilDiv(clusters, band), config.clusterTilesY);
-    const std::int64_t down = std::min(ceilDiv(clusters, along), config.clusterTilesX);
+  // Blocks that start together have their equal requests merged, so they share the larger operand.
+  if (config.waves == 1) {
+    config.band = config.x.rows > config.y.rows ? 1 : static_cast<int>(config.clusterTilesX);
+    return;
+  }
+  // The band that makes a wave's tiles the squarest loads the least.
+  const auto loaded = [&](std::int64_t band) {
+    const std::int64_t along = std::min(ceilDiv(config.clusters, band), config.clusterTilesY);
+    const std::int64_t down = std::min(ceilDiv(config.clusters, along), config.clusterTilesX);
     return down * config.tileX * config.clusterX + along * config.tileY * config.clusterY;
   };
-  const auto loaded = [&](std::int64_t band) {
-    const std::int64_t wave = config.waves > 1 ? loadedBy(config.clusters, band) : 0;
-    return std::pair(wave, loadedBy(kNeighbours, band));
-  };
-  auto least = loaded(1);
   for (int band = 2; band <= std::min<std::int64_t>(config.clusterTilesX, config.clusters);
        ++band) {
-    if (loaded(band) > least) continue;
-    least = loaded(band);
-    config.band = band;
+    if (loaded(band) < loaded(config.band)) config.band = band;
   }
 }
 
@@ -99,7 +97,8 @@ bool fitRegisters(const Problem& problem, HopperConfig& config) {
   const int sums = config.slabs() * config.tileY / 2;
   const int promotion = isFp8(problem.input) ? config.tileY / 2 : 0;
   const int spare = config.consumerRegisters - kOtherRegisters - sums - promotion;
-  if (config.staged && config.waves > 1) {
+  // FP8 spends the time between its multiplies on promotion.
+  if (config.staged && config.waves > 1 && !isFp8(problem.input)) {
     const bool canHoldSums = sums + 16 + epilogue <= spare;
     const bool canHoldRounded =
         !readsMatrix(problem) && config.slabs() * config.outputY / 4 <= spare;

@@ -11,9 +11,6 @@
 
 namespace ptxkit::gemm {
 
-/// About how many blocks in a row start on one group of multiprocessors, if they form no clusters.
-inline constexpr int kNeighbours = 16;
-
 struct HopperChoice {
   bool swapped = false;
   int tileX = 128, tileY = 128;

@@ -9,31 +9,35 @@
 namespace ptxkit::gemm {
 namespace {
 
-constexpr double kLaunch = 2.5;
+constexpr double kLaunch = 2.3;
 /// Under the power limit, which large products reach.
-constexpr double kCyclesPerMicrosecond = 1310;
-constexpr double kClusterStart = 0.34;
-constexpr double kBetweenTiles = 0.53;
+constexpr double kCyclesPerMicrosecond = 1380;
+constexpr double kClusterStart = 0.52;
+constexpr double kBetweenTiles = 0.6;
 
-constexpr double kL2Rate = 10.4e6;
-constexpr double kL2RatePerBlock = 150e3;
+constexpr double kL2Rate = 11.5e6;
+constexpr double kL2RatePerBlock = 133e3;
 constexpr double kMemoryEfficiency = 0.94;
-constexpr double kMemoryRatePerBlock = 44e3;
-constexpr double kLoadLatency = 1.3;
-/// Equal requests of up to this many neighbours cost L2 as one.
-constexpr double kMostMerged = 3.85;
+constexpr double kMemoryRatePerBlock = 46e3;
+constexpr double kLoadLatency = 0.8;
+/// Equal requests of this many blocks in a row cost L2 as one, unless the blocks form clusters.
+constexpr int kNeighbours = 4;
+/// L2 is this much slower if several clusters read the larger operand without multicast.
+constexpr double kUnsharedPenalty = 1.25;
 /// The extra cost of a line that is wanted in both halves of L2.
-constexpr double kCrossing = 0.63;
+constexpr double kCrossing = 0.58;
 /// Memory is this much slower for each row that a block reads at once.
 constexpr double kScatterPerRow = 0.06 / 128;
 
-constexpr double kStagedStoreRate = 56e3;
-constexpr double kDirectStoreRate = 10.6e3;
-constexpr double kClusterReduce = 0.48;
-constexpr double kClusterReduceRate = 35e3;
-constexpr double kFinishKernel = 2.9;
-constexpr double kPartialStoreRate = 107e3;
-constexpr double kPartialReadRate = 2.2e6;
+constexpr double kMovementRate = 275e6;
+
+constexpr double kStagedStoreRate = 32e3;
+constexpr double kDirectStoreRate = 10e3;
+constexpr double kClusterReduce = 0.4;
+constexpr double kClusterReduceRate = 17e3;
+constexpr double kFinishKernel = 2.5;
+constexpr double kPartialStoreRate = 78e3;
+constexpr double kPartialReadRate = 1.7e6;
 
 /// The largest of the limits, and a little more where others come close to it.
 double softMaximum(std::initializer_list<double> limits) {
@@ -67,19 +71,26 @@ class Estimate {
     const double bytesY = rowBytes * static_cast<double>(config_.y.rows * config_.y.matrices);
     const double fromMemory = bytesX * crossing(config_.clusterTilesY, neighboursY_) +
                               bytesY * crossing(config_.clusterTilesX, neighboursX_);
-    const double rowsFromL2 = rowsX_ / config_.clusterY / std::min(neighboursY_, kMostMerged) +
-                              rowsY_ / config_.clusterX / std::min(neighboursX_, kMostMerged);
+    const double rowsFromL2 =
+        rowsX_ / config_.clusterY / neighboursY_ + rowsY_ / config_.clusterX / neighboursX_;
     const double rounds = config_.stages < steps_ ? steps_ / std::max(config_.stages - 1, 1) : 0;
     return softMaximum({
         blocksOfK_ * tensorCycles() / kCyclesPerMicrosecond,
         blocksOfK_ * sharedMemoryCycles() / kCyclesPerMicrosecond,
         blocksOfK_ * (rowsX_ + rowsY_) * 128 / kL2RatePerBlock,
-        blocksOfK_ * blocks * rowsFromL2 * 128 / kL2Rate,
+        blocksOfK_ * blocks * rowsFromL2 * 128 / kL2Rate *
+            (rereadsUnshared() ? kUnsharedPenalty : 1),
         fromMemory * (1 + kScatterPerRow * (rowsX_ + rowsY_)) /
             (kMemoryEfficiency * machine.bytesPerMicrosecond),
         (bytesX + bytesY) / blocks / kMemoryRatePerBlock,
         rounds * kLoadLatency,
     });
+  }
+
+  /// Under the power limit, what is moved slows the clock even where it is not the bottleneck.
+  double movement() const {
+    const double rows = rowsX_ / config_.clusterY + rowsY_ / config_.clusterX;
+    return blocksOfK_ * config_.clusters * config_.clusterSize() * rows * 128 / kMovementRate;
   }
 
   /// The time for which results hold up the tensor cores, or follow them.
@@ -89,13 +100,17 @@ class Estimate {
     const double outputs = sums / productColumnsPerOutput(problem_);
     const double bytes = outputs * elementBytes(problem_.output);
     const double rate = config_.staged ? kStagedStoreRate : kDirectStoreRate;
+    // Copying pieces out by hand is not quite hidden, and less so where they are not transposed.
+    const double copying =
+        config_.staged && !config_.bulkStore ? bytes / rate * (config_.swapped ? 0.2 : 0.4) : 0;
     // A sigmoid takes two turns of the special function units, which do 16 a cycle.
     const double activation =
         problem_.activation > Activation::Relu ? outputs / 8 / kCyclesPerMicrosecond : 0;
     const double reads = (problem_.addend ? bytes : 0) + (problem_.residual ? bytes : 0);
     const auto waves = static_cast<double>(config_.waves);
     const bool defersEpilogue = config_.deferStores && !config_.holdsRounded;
-    return bytes / rate * (config_.deferStores ? 1 : waves) +
+    // Buffers take part of a tile that is not deferred.
+    return bytes / rate * (config_.deferStores ? 1 : (1 + waves) / 2) + copying * waves +
            (activation + reads / kDirectStoreRate) * (defersEpilogue ? 1 : waves);
   }
 
@@ -104,19 +119,29 @@ class Estimate {
     return 1 + kCrossing * (1 - 1 / std::ceil(static_cast<double>(readers) / neighbours));
   }
 
+  bool rereadsUnshared() const {
+    const bool xIsLarger = config_.x.rows > config_.y.rows;
+    return config_.clusterSize() > 1 && (xIsLarger ? config_.clusterY : config_.clusterX) == 1 &&
+           (xIsLarger ? config_.clusterTilesY : config_.clusterTilesX) > 1;
+  }
+
   /// For one block of k. A lone warpgroup has no other to cover its waits.
   double tensorCycles() const {
     const bool alone = config_.consumers == 1;
     const double busy = 2.0 * config_.consumers * config_.slabs() * config_.tileY;
-    const double promotion = alone ? 95 : (config_.consumers == 2 ? 35 * config_.slabs() : 0);
-    return busy * (1 + (alone ? 0.033 : 0) + (config_.slabs() > 1 ? 0.011 : 0)) +
-           (isFp8(problem_.input) ? promotion : 0);
+    const double gaps = (alone ? 0.045 : 0) + (config_.slabs() > 1 ? 0.011 : 0);
+    if (!isFp8(problem_.input)) return busy * (1 + gaps);
+    // With FP8, two slabs free a stage late, which hurts more when other blocks wait for it.
+    const double lateRelease = config_.slabs() > 1 && config_.clusterSize() > 1 ? 0.035 : 0;
+    const double promotion =
+        alone ? 95 : (config_.consumers * config_.slabs() == 2 ? 8000.0 : 5000.0) / config_.tileY;
+    return busy * (1 + gaps + lateRelease) + promotion;
   }
 
   /// Each slab reads its 64 rows and all of Y, at about a row a cycle.
   double sharedMemoryCycles() const {
-    return 0.92 * config_.consumers * config_.slabs() * (64 + config_.tileY) +
-           0.036 * (rowsX_ + rowsY_) + 7.5 / config_.blocksPerStage;
+    return 0.85 * config_.consumers * config_.slabs() * (64 + config_.tileY) +
+           0.036 * (rowsX_ + rowsY_) + 25.0 / config_.blocksPerStage;
   }
 
   double reduction(double tileBytes) const {
@@ -144,7 +169,7 @@ double estimateTime(const Problem& problem, const Machine& machine, const Hopper
   const Estimate estimate(problem, config);
   return kLaunch + (config.clusterX * config.clusterY > 1 ? kClusterStart : 0) +
          estimate.mainLoop(machine) + kBetweenTiles * static_cast<double>(config.waves - 1) +
-         estimate.wayOut();
+         estimate.movement() + estimate.wayOut();
 }
 
 }  // namespace ptxkit::gemm

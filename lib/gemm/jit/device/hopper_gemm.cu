@@ -15,24 +15,19 @@ INLINE void leave() {
   if constexpr (kClusterSize > 1) clusterWait();
 }
 
-constexpr int kPieces = StagedTile::kPieces;
-constexpr int kDeferredPieces = kDeferStores ? smaller(kPieces, kSteps) : 0;
-
-/// Multiplies one tile while the one before it leaves.
-INLINE void sumAndSend(Multiplier& multiplier, TileSums& sums, StagedTile& before, int job,
-                       int consumer) {
-  // Spread out, the stores of all blocks do not crowd out their loads.
-  constexpr int kSpacing = larger(1, smaller(kSteps / kPieces, 4));
-  // The warpgroups take turns, so that one keeps the tensor cores busy while another sends.
-  const int firstStep = consumer * (kSpacing / kConsumers);
-  multiplier.sum(sums, kSteps, [&](int step) {
-    if (job < kClusters || u32(step - firstStep) >= kDeferredPieces * kSpacing) return;
+/// Does a step's share of the chores. They are spread thin, because a warpgroup that stays away for
+/// long holds up the ring of stages, and the warpgroups are out of step, so that one keeps the
+/// tensor cores busy while another is away.
+INLINE void doChores(const StagedTile& staged, int job, int step, int consumer) {
+  constexpr int kChores = StagedTile::kChores;
+  constexpr int kLag = kSteps >= 3 * kConsumers ? 1 : 0;
+  constexpr int kSpan = smaller(2 * kChores, kSteps - kLag * (kConsumers - 1));
+  const u32 turn = step - consumer * kLag;
+  if (turn >= kSpan) return;
 #pragma unroll
-    for (int i = 0; i < kDeferredPieces; ++i) {
-      if (step - firstStep == i * kSpacing)
-        before.send(job - kClusters, kPieces - kDeferredPieces + i);
-    }
-  });
+  for (int chore = 0; chore < kChores; ++chore) {
+    if (turn == chore * kSpan / kChores) staged.doChore(job, chore);
+  }
 }
 
 INLINE void consumeStaged(const Operands& operands, const OutputMaps& mapsD, int consumer) {
@@ -43,12 +38,16 @@ INLINE void consumeStaged(const Operands& operands, const OutputMaps& mapsD, int
 #pragma unroll 1
   for (;; job += kClusters) {
     TileSums sums;
-    sumAndSend(multiplier, sums, staged, job, consumer);
+    multiplier.sum(sums, kSteps, [&](int step) {
+      if (kDeferStores && job >= kClusters) doChores(staged, job - kClusters, step, consumer);
+    });
     scaleSums(sums, scale);
     staged.take(tileOf(job), sums);
     if (isLast(job)) break;
+    if constexpr (!kDeferStores) {
 #pragma unroll
-    for (int piece = 0; piece < kPieces - kDeferredPieces; ++piece) staged.send(job, piece);
+      for (int chore = 0; chore < StagedTile::kChores; ++chore) staged.doChore(job, chore);
+    }
   }
   beginLeaving();
   staged.sendAllThroughStages(tileOf(job));

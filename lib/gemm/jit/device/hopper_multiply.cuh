@@ -12,11 +12,12 @@ class Multiplier {
  public:
   INLINE explicit Multiplier(int consumer) : slabOffset_(consumer * kSlabs * kSlabBytes) {}
 
-  /// Calls `meanwhile(step)` once a step, at a point where the tensor cores have work queued.
+  /// Calls `meanwhile(step)` once a step, at a point where the tensor cores have work queued. FP8
+  /// has no such point.
   template <class Work>
   INLINE void sum(TileSums& sums, int steps, Work meanwhile) {
     if constexpr (kInputBytes == 1) {
-      sumWithPromotion(sums, steps, meanwhile);
+      sumWithPromotion(sums, steps);
     } else {
       sumInPlace(sums, steps, meanwhile);
     }
@@ -71,8 +72,7 @@ class Multiplier {
   }
 
   /// FP8 tensor cores add with about 14 bits, so each block's sum moves to real fp32 registers.
-  template <class Work>
-  INLINE void sumWithPromotion(TileSums& sums, int steps, Work meanwhile) {
+  INLINE void sumWithPromotion(TileSums& sums, int steps) {
 #pragma unroll
     for (Sums& slab : sums) {
 #pragma unroll
@@ -91,7 +91,6 @@ class Multiplier {
           multiplySlice(part, turn / kSlabs, slice, turn % kSlabs, slice > 0);
         }
         commitMultiplies();
-        if (turn == 0) meanwhile(step);
         waitForMultiplies<0>();
         pin(part);
         if (turn == kBlocksPerStage * kSlabs - 1) release(slot_);

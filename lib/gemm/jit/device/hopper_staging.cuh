@@ -17,6 +17,10 @@ class StagedTile {
  public:
   static constexpr int kPiecesPerSlab = ceilDiv(kOutputY, 64);
   static constexpr int kPieces = kSlabs * kPiecesPerSlab;
+  static constexpr int kStripsPerPiece = 4;
+  /// Fill each strip, send the piece, and rest while its buffer is read.
+  static constexpr int kChoresPerPiece = kStripsPerPiece + 2;
+  static constexpr int kChores = kPieces * kChoresPerPiece - 1;
 
   INLINE StagedTile(const Operands& operands, const OutputMaps& maps, int consumer)
       : operands_(operands), maps_(maps), consumer_(consumer) {}
@@ -35,18 +39,22 @@ class StagedTile {
     }
   }
 
-  /// Sends a piece through this warpgroup's own buffers. The tile's place is worked out afresh:
-  /// ptxas 13.0 can confuse a place kept from the last turn of a loop with that of this turn.
-  INLINE void send(int job, int piece) const {
-    const Tile tile = tileOf(opaque(job));
-
+  /// Does one of the kChores that send the tile through this warpgroup's own buffers. Its place is
+  /// worked out afresh: ptxas 13.0 can confuse a place kept from a loop's last turn with this
+  /// one's.
+  INLINE void doChore(int job, int chore) const {
     constexpr int kBuffers = larger(kStagingBuffers, 1);
-    if (kBulkStore && isLeadingWarp() && electOne()) {
-      piece == 0 ? waitForStoreReads<0>() : waitForStoreReads<kBuffers - 1>();
+    const int piece = chore / kChoresPerPiece, phase = chore % kChoresPerPiece;
+    const u32 buffer = kStagingOffset + (consumer_ * kBuffers + piece % kBuffers) * kSlabBytes;
+    const Tile tile = tileOf(opaque(job));
+    if (phase == 0) {
+      if (kBulkStore && isLeadingWarp() && electOne()) {
+        piece == 0 ? waitForStoreReads<0>() : waitForStoreReads<kBuffers - 1>();
+      }
+      syncWarpgroup();
     }
-    syncWarpgroup();
-    sendThrough(tile, kStagingOffset + (consumer_ * kBuffers + piece % kBuffers) * kSlabBytes,
-                piece);
+    if (phase < kStripsPerPiece) fillStrip(tile, buffer, piece, phase);
+    if (phase == kStripsPerPiece) send(tile, buffer, piece);
   }
 
   /// After the last tile the stages are free, so no piece waits for another's buffer.
@@ -57,7 +65,10 @@ class StagedTile {
       syncWarpgroup();
 #pragma unroll
     for (int piece = 0; piece < kPieces; ++piece) {
-      sendThrough(tile, (consumer_ * kPieces + piece) * kSlabBytes, piece);
+      const u32 buffer = (consumer_ * kPieces + piece) * kSlabBytes;
+#pragma unroll
+      for (int strip = 0; strip < kStripsPerPiece; ++strip) fillStrip(tile, buffer, piece, strip);
+      send(tile, buffer, piece);
     }
     if (kBulkStore && isLeadingWarp() && electOne()) waitForStoreReads<0>();
   }
@@ -77,33 +88,36 @@ class StagedTile {
     return (columns & (columns - 1)) != 0 ? offset : offset ^ (offset / 128 % (columns / 8) * 16);
   }
 
-  INLINE void sendThrough(const Tile& tile, u32 buffer, int piece) const {
-    const int slab = piece / kPiecesPerSlab, firstY = piece % kPiecesPerSlab * 64;
-    const int width = smaller(64, kOutputY - firstY);
-    const int rows = kSwapped ? width : 64, columns = kSwapped ? 64 : width;
-    u32 pairs[16] = {};
+  INLINE static int firstY(int piece) { return piece % kPiecesPerSlab * 64; }
+  INLINE static int widthOf(int piece) { return smaller(64, kOutputY - firstY(piece)); }
+
+  /// A strip is 16 wide along Y, or 8 at the end of a tile.
+  INLINE void fillStrip(const Tile& tile, u32 buffer, int piece, int strip) const {
+    const int slab = piece / kPiecesPerSlab, y = strip * 16, width = widthOf(piece);
+    if (y >= width) return;
+    const bool isWhole = y + 16 <= width;
+    u32 pairs[4] = {};
 #pragma unroll
-    for (int i = 0; i < 16; ++i) {
-      if (i >= width / 4) break;
-      const int index = firstY / 4 + i;
+    for (int i = 0; i < 4; ++i) {
+      if (i >= 2 && !isWhole) break;
+      const int index = (firstY(piece) + y) / 4 + i;
       pairs[i] = kHoldsRounded ? rounded_[slab][index] : finishAndRound(tile, sums_, slab, index);
     }
     const int lane = threadIdx.x % 32;
-    const int matrixX = threadIdx.x / 32 % 4 * 16 + lane / 8 % 2 * 8;
-#pragma unroll
-    for (int y = 0; y < 64; y += 16) {
-      if (y >= width) break;
-      const int matrixY = y + lane / 16 * 8;
-      const u32 offset = offsetInPiece(columns, (kSwapped ? matrixY : matrixX) + lane % 8,
-                                       kSwapped ? matrixX : matrixY);
-      storeMatrices<kSwapped>(sharedBase() + buffer + offset, pairs + y / 4, y + 16 <= width);
-    }
+    const int matrixX = threadIdx.x / 32 % 4 * 16 + lane / 8 % 2 * 8, matrixY = y + lane / 16 * 8;
+    const u32 offset = kSwapped ? offsetInPiece(64, matrixY + lane % 8, matrixX)
+                                : offsetInPiece(width, matrixX + lane % 8, matrixY);
+    storeMatrices<kSwapped>(sharedBase() + buffer + offset, pairs, isWhole);
+  }
+
+  INLINE void send(const Tile& tile, u32 buffer, int piece) const {
     if (kBulkStore) fenceForCopyEngine();
     syncWarpgroup();
-
-    const Position at = tile.position((consumer_ * kSlabs + slab) * 64, firstY);
+    const int width = widthOf(piece);
+    const Position at =
+        tile.position((consumer_ * kSlabs + piece / kPiecesPerSlab) * 64, firstY(piece));
     if constexpr (!kBulkStore) {
-      copyPiece(at, buffer, rows, columns);
+      copyPiece(at, buffer, kSwapped ? width : 64, kSwapped ? 64 : width);
     } else if (isLeadingWarp() && electOne()) {
       storeBox(width == 64 ? maps_.whole : maps_.rest, {at.column, at.row, at.batch},
                sharedBase() + buffer);
