@@ -14,6 +14,8 @@ namespace ptxkit::bench {
 namespace {
 
 constexpr std::size_t kBufferBytes = std::size_t{64} << 20;
+// Enough runs in a graph to hide its launch, even for a kernel of two microseconds.
+constexpr std::size_t kRunsInPass = 32;
 constexpr std::size_t kPatternBytes = std::size_t{1} << 20;
 
 // Stock LLVM refuses some modules as they are. It then gets them as ptxkit legalised them.
@@ -99,15 +101,19 @@ Result<std::string> race(const measure::Probes& probes, std::span<const Artifact
       checksums.back().push_back(sum);
     }
   }
+  // The lazy recipe also runs first, as a control: that ratio shows what the method cannot resolve.
+  contenders.insert(contenders.begin(), measure::Work(contenders.back()));
   PTXKIT_TRY_ASSIGN(
       const measure::Timings timings,
-      measure::timeInterleaved(probes, contenders,
-                               {.samples = 21, .sampleSeconds = 1e-3, .warmUpSeconds = 0.02}));
-  const std::vector<double>& ours = timings.microseconds[0];
-  const std::vector<double>& theirs = timings.microseconds[1];
-  return strFormat("{:9.2f}{:9.2f}{:8.3f}  {}", measure::estimateMedian(ours).median,
+      measure::timeInterleaved(
+          probes, contenders,
+          {.sets = kRunsInPass, .samples = 21, .sampleSeconds = 2e-3, .warmUpSeconds = 0.03}));
+  const std::vector<double>& ours = timings.microseconds[1];
+  const std::vector<double>& theirs = timings.microseconds[2];
+  return strFormat("{:9.2f}{:9.2f}{:8.3f}{:8.3f}  {}", measure::estimateMedian(ours).median,
                    measure::estimateMedian(theirs).median,
                    measure::estimateSpeedup(ours, theirs).median,
+                   measure::estimateSpeedup(timings.microseconds[0], theirs).median,
                    checksums[0] == checksums[1] ? "same" : "DIFFERENT");
 }
 
@@ -139,8 +145,8 @@ Result<void> compareCode(std::span<const IrFile> files, const Setup& setup,
   std::cout
       << "* marks a module that the lazy recipe compiles only after ptxkit has legalised it.\n"
       << strFormat("{:32}{:>24}{:>18}\n", "", "registers/spilled bytes", "microseconds")
-      << strFormat("{:32}{:>10}{:>12}{:>11}{:>9}{:>8}  results\n", "", "ptxkit", "lazy", "ptxkit",
-                   "lazy", "ratio");
+      << strFormat("{:32}{:>10}{:>12}{:>11}{:>9}{:>8} control  results\n", "", "ptxkit", "lazy",
+                   "ptxkit", "lazy", "ratio");
   for (const IrFile& file : files) {
     bool legalized = false;
     std::vector<Artifact> artifacts;

@@ -13,7 +13,6 @@
 #include "codegen/codegen.h"
 #include "codegen/guard.h"
 #include "codegen/machine.h"
-#include "codegen/passes/link.h"
 #include "codegen/passes/messages.h"
 #include "codegen/passes/validity.h"
 #include "recipes.h"
@@ -91,9 +90,7 @@ Result<void> compile(const IrFile& file, const Setup& setup, bool lazily, SmallS
   if (module == nullptr) return failure(problem.getMessage().str());
   if (verifyModule(*module)) return failure("the module is invalid");
   module->setTargetTriple(machine->getTargetTriple());
-  if (!passes::wantedFromLibdevice(*module).empty()) {
-    PTXKIT_TRY(linkLibdevice(*module, setup.libdevice, lazily));
-  }
+  PTXKIT_TRY(linkLibdevice(*module, setup.libdevice, lazily));
   optimize(*module, *machine);
 
   raw_svector_ostream stream(ptx);

@@ -32,10 +32,15 @@ IrFile makeModule(int first, int kernels) {
   return file;
 }
 
+// The best of three runs.
 double secondsFor(const std::function<void()>& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  std::chrono::duration<double> best = std::chrono::duration<double>::max();
+  for (int run = 0; run < 3; ++run) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    best = std::min<std::chrono::duration<double>>(best, std::chrono::steady_clock::now() - start);
+  }
+  return best.count();
 }
 
 /// VmRSS or VmHWM, in MiB.
@@ -60,7 +65,7 @@ void moreKernels(const Setup& setup) {
 }
 
 void moreThreads(const Setup& setup) {
-  constexpr std::size_t kCompilesEach = 200;
+  constexpr std::size_t kCompilesEach = 100;
   double alone = 0;
   for (std::size_t threads = 1; threads <= std::min<std::size_t>(8, availableCores());
        threads *= 2) {

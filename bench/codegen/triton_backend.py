@@ -30,27 +30,27 @@ BACK_END_STEPS = ("link_extern_libs", "optimize_module", "translate_to_asm")
 
 
 @triton.jit
-def scale(source: Any, target: Any, count: Any, BLOCK: tl.constexpr) -> None:
+def scale(source: tl.tensor, target: tl.tensor, count: tl.tensor, BLOCK: tl.constexpr) -> None:
     at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     tl.store(target + at, 3 * tl.load(source + at, at < count), at < count)
 
 
 @triton.jit
-def mish(source: Any, target: Any, count: Any, BLOCK: tl.constexpr) -> None:
+def mish(source: tl.tensor, target: tl.tensor, count: tl.tensor, BLOCK: tl.constexpr) -> None:
     at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     x = tl.load(source + at, at < count)
     tl.store(target + at, x * libdevice.tanh(libdevice.log1p(libdevice.exp(x))), at < count)
 
 
 @triton.jit
-def rotate(source: Any, target: Any, count: Any, BLOCK: tl.constexpr) -> None:
+def rotate(source: tl.tensor, target: tl.tensor, count: tl.tensor, BLOCK: tl.constexpr) -> None:
     at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     x = tl.load(source + at, at < count)
     tl.store(target + at, libdevice.sin(x) - libdevice.cos(2 * x), at < count)
 
 
 @triton.jit
-def normalize(source: Any, target: Any, count: Any, BLOCK: tl.constexpr) -> None:
+def normalize(source: tl.tensor, target: tl.tensor, count: tl.tensor, BLOCK: tl.constexpr) -> None:
     column = tl.arange(0, BLOCK)
     at = tl.program_id(0) * count + column
     x = tl.load(source + at, column < count, other=0.0)

@@ -75,6 +75,21 @@ void writePtx(Compilation& c, raw_pwrite_stream& stream) {
   }
 }
 
+void repairPtx(std::string& ptx) {
+  // ptxas takes only ASCII, even in a comment of inline assembly.
+  std::ranges::replace_if(ptx, [](char byte) { return !isASCII(byte); }, '?');
+  // LLVM 22 puts .ftz on bfloat comparisons, which have no such form.
+  constexpr std::string_view kFlush = ".ftz";
+  for (std::size_t at = 0; (at = ptx.find(".ftz.bf16", at)) != std::string::npos;
+       at += kFlush.size()) {
+    const std::size_t word = ptx.find_last_of(" \t\n", at) + 1;
+    if (!StringRef(ptx).substr(word).starts_with("setp.")) continue;
+    // Spaces go in front, so that the rest of the text need not move.
+    ptx.replace(word, at + kFlush.size() - word,
+                std::string(kFlush.size(), ' ') + ptx.substr(word, at - word));
+  }
+}
+
 }  // namespace
 
 Result<void> emit(Compilation& c) {
@@ -84,8 +99,6 @@ Result<void> emit(Compilation& c) {
   switch (c.request.format) {
     case Format::Ptx:
       writePtx(c, stream);
-      // ptxas takes only ASCII, even in a comment of inline assembly.
-      std::ranges::replace_if(code, [](char byte) { return !isASCII(byte); }, '?');
       break;
     case Format::LlvmText:
       stream << *c.module;
@@ -95,6 +108,7 @@ Result<void> emit(Compilation& c) {
       break;
   }
   c.output.code = code.str();
+  if (c.request.format == Format::Ptx) repairPtx(c.output.code);
   return {};
 }
 

@@ -163,6 +163,7 @@ std::string optimizerFor(const Traits& traits, int level) {
   } else {
     pipeline.add("function(nvvm-intr-range,lower-expect),always-inline,globaldce")
         .addIf(traits.variables, "function(sroa),globalopt")
+        .addIf(traits.loops, "function(simplifycfg,sroa,early-cse," + kCombine + ")")
         .add("function-attrs")
         .addForEachFunction(simplify(traits))
         .add("function-attrs");

@@ -1,5 +1,6 @@
 // The same operation through ptxkit and through NVRTC gives the same bits.
 #include <algorithm>
+#include <cmath>
 #include <iostream>
 
 #include "elementwise.h"
@@ -24,6 +25,7 @@ struct Difference {
   /// Those where both are NaN.
   int payloads = 0;
   std::uint64_t ulps = 0;
+  bool onlyForNegativeDenormals = true;
   std::string example;
 };
 
@@ -34,6 +36,8 @@ Difference compare(const Twin& twin, const std::vector<Slot>& ours,
     if (ours[at] == theirs[at]) continue;
     const std::uint64_t ulps = ulpsApart(ours[at], theirs[at], twin.resultType);
     ++(ulps == 0 ? difference.payloads : difference.results);
+    const double x = asNumber(pool(twin.operandTypes[0])[at / kMostResults], twin.operandTypes[0]);
+    difference.onlyForNegativeDenormals &= x < 0 && !std::isnormal(x) && std::isfinite(x);
     if (ulps <= difference.ulps && !difference.example.empty()) continue;
     difference.ulps = ulps;
     difference.example = strFormat("{:#x}, not {:#x}, for", ours[at], theirs[at]);
@@ -43,6 +47,17 @@ Difference compare(const Twin& twin, const std::vector<Slot>& ours,
     }
   }
   return difference;
+}
+
+// The exceptions that docs/floating-point.md lists and explains.
+bool isListed(const Mode& mode, const Twin& twin, const Difference& difference) {
+  const auto among = [&](std::string_view names) { return contains(names, " " + twin.name + " "); };
+  if (among(" atan2 atan2.double ")) return difference.results == 0;
+  if (mode.flushDenormals &&
+      among(" log log2 log10 erfcinv normcdfinv log.double log2.double log10.double ")) {
+    return difference.onlyForNegativeDenormals;
+  }
+  return false;
 }
 
 class Differential : public GpuTest, public testing::WithParamInterface<Mode> {
@@ -92,7 +107,7 @@ class Differential : public GpuTest, public testing::WithParamInterface<Mode> {
         std::cout << strFormat("{} {}: {} results and {} NaNs differ, by up to {} ULP: {}\n",
                                GetParam().name, twins[i].name, difference.results,
                                difference.payloads, difference.ulps, difference.example);
-        ADD_FAILURE();
+        EXPECT_TRUE(isListed(GetParam(), twins[i], difference));
       }
     }
     std::cout << strFormat("compared {} operations on {} inputs each\n", twins.size(), kElements);

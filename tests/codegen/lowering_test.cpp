@@ -251,6 +251,15 @@ TEST(FloatPolicy, TheModulesFlagsHoldUnlessOverridden) {
             {"div.rn", "!fma"}));
 }
 
+TEST(FloatPolicy, BfloatComparisonsAssembleWhenDenormalsAreFlushed) {
+  const std::string ir = kernel(
+      "%a = load volatile bfloat, ptr %p\n%b = load volatile bfloat, ptr %p\n%c = fcmp olt bfloat "
+      "%a, %b\nstore i1 %c, ptr %p");
+  codegen::Request request = requestFor(ir);
+  request.floats.flushDenormals = true;
+  EXPECT_TRUE(shows(assembledPtx(request), {"setp.lt.bf16"}));
+}
+
 TEST(FloatPolicy, ThreadsDoNotAffectEachOther) {
   const std::string body = floatKernel(kArithmetic, kDeclarations);
   const std::string modules[] = {

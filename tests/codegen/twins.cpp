@@ -116,7 +116,7 @@ class IntrinsicTwins {
       addCall(name, name, 1);
     }
     addCall("roundeven", "rint", 1);
-    for (const char* name : {"pow", "atan2", "copysign"}) addCall(name, name, 2);
+    for (const char* name : {"pow", "atan2"}) addCall(name, name, 2);
     addCall("minnum", "fmin", 2);
     addCall("maxnum", "fmax", 2);
     for (const char* name : {"lround", "llround", "lrint", "llrint"}) {
@@ -135,6 +135,7 @@ class IntrinsicTwins {
     addPair("frexp", "i32", "a = {}(x, &b)");
     if (type_ != work_) return;
     addCall("fma", "fma", 3);
+    addCall("copysign", "copysign", 2);
     add("fdiv", {type_, type_}, type_, strFormat("fdiv {} %x0, %x1", type_), "x0 / x1");
     addDirected("towardzero", "rz");
     addDirected("upward", "ru");

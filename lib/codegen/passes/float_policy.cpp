@@ -85,6 +85,17 @@ void setAttributes(Function& function, const FloatPolicy& policy) {
   }
 }
 
+// libdevice tracks the rounding error of some products. LLVM would fuse such a product into one of
+// its uses and round it for the others, which costs powf 32 ULP.
+void keepSharedProductsRounded(Function& function) {
+  for (Instruction& product : instructions(function)) {
+    if (product.getOpcode() != Instruction::FMul || !product.hasNUsesOrMore(2)) continue;
+    Builder builder(product.getNextNode());
+    Value* fence = builder.CreateArithmeticFence(&product, product.getType());
+    product.replaceUsesWithIf(fence, [&](const Use& use) { return use.getUser() != fence; });
+  }
+}
+
 const char* ftzSuffix(const Instruction& instruction) {
   return flushesDenormals(*instruction.getFunction()) ? ".ftz" : "";
 }
@@ -155,6 +166,10 @@ void applyFloatPolicy(Module& module, const FloatPolicy& asked) {
     if (function.isDeclaration()) continue;
     setAttributes(function, policy);
     if (!flags) continue;
+    const StringRef name = function.getName();
+    if (policy.contraction == true &&
+        (name.starts_with("__nv_") || name.starts_with("__internal_")))
+      keepSharedProductsRounded(function);
     for (Instruction& instruction : instructions(function)) {
       if (isa<FPMathOperator>(instruction)) setFlags(instruction, policy);
     }
