@@ -268,7 +268,8 @@ Error errorInText(ErrorCode code, std::string_view name, std::string_view text, 
   const std::size_t lead = std::min(column, kShownEachSide);
   std::string shown(text.substr(before.size() - lead, lead + kShownEachSide));
   shown.resize(std::min(shown.size(), shown.find('\n')));
-  std::ranges::replace_if(shown, [](char c) { return !llvm::isPrint(c); }, ' ');
+  std::ranges::replace(shown, '\t', ' ');
+  std::ranges::replace_if(shown, [](char c) { return !llvm::isPrint(c); }, '?');
   return {
       code,
       strFormat("{}:{}:{}: {}", name, std::ranges::count(before, '\n') + 1, column + 1, message),

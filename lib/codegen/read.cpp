@@ -1,3 +1,4 @@
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/AsmParser/Parser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/DebugInfo.h>
@@ -25,6 +26,17 @@ std::optional<std::string> fillInLayout(StringRef /*triple*/, StringRef layout) 
   return layout.empty() ? std::optional(dataLayoutFor(false)) : std::nullopt;
 }
 
+// A non-breaking space or a colour code cannot be seen in the line that the error shows.
+std::string syntaxRemedy(StringRef rest) {
+  const StringRef word = rest.take_until([](char c) { return isSpace(c) || c == '"' || c == ';'; });
+  const StringRef odd = word.drop_while(isPrint);
+  if (odd.empty())
+    return strFormat("correct the IR there; it is read as LLVM {} reads it", LLVM_VERSION_MAJOR);
+  return strFormat(
+      "remove the byte 0x{}, shown as '?': outside quotes and comments, IR is printable ASCII",
+      toHex(odd.take_front()));
+}
+
 Result<Modules> parseText(const Input& input, LLVMContext& context) {
   const std::string text = decodeText(input.bytes);
   PTXKIT_TRY_ASSIGN(const std::vector<ModuleText> pieces, splitModules(input.name, text));
@@ -35,11 +47,10 @@ Result<Modules> parseText(const Input& input, LLVMContext& context) {
                                     nullptr, fillInLayout));
     if (modules.back()) continue;
     const char* where = problem.getLoc().getPointer();
-    return errorInText(
-        ErrorCode::InvalidSource, input.name, text,
-        piece.originalOffset(where != nullptr ? where - piece.text.data() : 0),
-        problem.getMessage(),
-        strFormat("correct the IR there; it is read as LLVM {} reads it", LLVM_VERSION_MAJOR));
+    const std::size_t offset =
+        piece.originalOffset(where != nullptr ? where - piece.text.data() : 0);
+    return errorInText(ErrorCode::InvalidSource, input.name, text, offset, problem.getMessage(),
+                       syntaxRemedy(StringRef(text).substr(offset)));
   }
   return modules;
 }

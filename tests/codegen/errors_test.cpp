@@ -44,6 +44,7 @@ TEST(Errors, MistakesInTheInputSayWhere) {
       {"\n@a = global float +inf oops", kCode, {"test.ll:2:24:", "+inf oops"}},
       {"@a = global i8 0\nsource_filename = \"b\"\n@b = global i8 ?", kCode, {"test.ll:3:16:"}},
       {kernel("%a = add i32 %b, 1\n%b = add i32 %a, 1"), kCode, {"function 'k'", "dominate"}},
+      {"@a =\xC2\xA0global i8 0", kCode, {"test.ll:1:5:", "byte 0xC2"}},
       {"BC\xC0\xDE not really", kCode, {"damaged bitcode"}},
       {"define ptx_kernel i32 @k() { ret i32 0 }", kCode, {"'k'", "void"}},
       {calling("float", "__nv_sinff", "float", "1.0"), kCode, {"function 'k'", "mean '__nv_sinf'"}},
