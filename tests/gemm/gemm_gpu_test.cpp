@@ -189,10 +189,11 @@ TEST_F(GemmOnGpu, RandomProblemsAreRightInExactAllocations) {
   }
 }
 
-TEST_F(GemmOnGpu, CublasLtWorksInPlace) {
+TEST_F(GemmOnGpu, BothBackendsWorkInPlace) {
   std::vector<GemmProblem> problems{
       packed(70, 96, 128).addend(true).bias(true).activation(Activation::Gelu),
       packed(70, 96, 128, F16).residual(true),
+      packed(2500, 3000, 128).addend(true).bias(true).residual(true),
       packed(70, 96, 128, Tf32).addend(true).residual(true),
       packed(70, 96, 128)
           .activation(Activation::SwiGlu)
@@ -200,9 +201,22 @@ TEST_F(GemmOnGpu, CublasLtWorksInPlace) {
           .customEpilogue(kCustomEpilogue)};
   if (hasFp8()) problems.push_back(packed(70, 96, 128, F8E4M3).scaled(true).addend(true));
   for (const GemmProblem& problem : problems) {
-    const HostProduct product(device(), problem, random);
-    EXPECT_TRUE(succeeded(create(problem, GemmBackend::CublasLt).value().run(product.arguments())));
-    EXPECT_TRUE(product.isRight(random)) << nameOf(problem);
+    for (const GemmBackend backend : {GemmBackend::CublasLt, GemmBackend::Automatic}) {
+      const HostProduct product(device(), problem, random);
+      EXPECT_TRUE(succeeded(create(problem, backend).value().run(product.arguments())));
+      EXPECT_TRUE(product.isRight(random)) << nameOf(problem);
+    }
+  }
+}
+
+TEST_F(GemmOnGpu, ABetaOfZeroLeavesCUnread) {
+  for (const GemmProblem& plain : {packed(2500, 3000, 128), packed(5, 301, 128)}) {
+    const HostProduct product(device(), plain, random);
+    const Buffer nans = Buffer::allocate(device(), product.output().size()).value();
+    nans.fill(0xFF).value();
+    const Gemm gemm = create(GemmProblem(plain).addend(true), GemmBackend::Jit).value();
+    gemm.run(product.arguments().addend(nans.data(), 0)).value();
+    EXPECT_TRUE(product.isRight(random)) << gemm.description();
   }
 }
 

@@ -79,6 +79,7 @@ void chooseWayOut(const Problem& problem, HopperConfig& config) {
                   problem.m >= kFewestRowsToStage;
   config.bulkStore = config.staged && problem.alignment >= 16 && problem.ldd % 8 == 0 &&
                      problem.strideD % 8 == 0 && problem.outputColumns() % 8 == 0;
+  config.loadsMatrices = config.bulkStore && readsMatrix(problem);
 
   // The padding spreads a warp's writes over all banks.
   config.reducePitch =
@@ -92,17 +93,20 @@ bool fitRegisters(const Problem& problem, HopperConfig& config) {
   // ptxas checks each wgmma against the registers at entry, which for three consumers are 128.
   if (config.consumers == 3 && config.tileY > 192) return false;
 
-  const bool readsVector = problem.bias || !problem.customEpilogue.empty();
-  const int epilogue = readsMatrix(problem) ? 48 : (readsVector || !config.bulkStore ? 16 : 0);
+  const bool threadsReadMatrix = readsMatrix(problem) && !config.loadsMatrices;
+  const bool isCustom = !problem.customEpilogue.empty();
+  const int epilogue = threadsReadMatrix ? 48 : (isCustom || !config.bulkStore ? 16 : 0);
+  const int bias =
+      !problem.bias ? 0 : (config.swapped ? 2 * config.slabs() : config.tileY / 64 + 1);
   const int sums = config.slabs() * config.tileY / 2;
   const int promotion = isFp8(problem.input) ? config.tileY / 2 : 0;
-  const int spare = config.consumerRegisters - kOtherRegisters - sums - promotion;
+  const int spare = config.consumerRegisters - kOtherRegisters - sums - promotion - bias;
   // FP8 spends the time between its multiplies on promotion.
   if (config.staged && config.waves > 1 && !isFp8(problem.input)) {
     const bool canHoldSums = sums + 16 + epilogue <= spare;
-    const bool canHoldRounded =
-        !readsMatrix(problem) && config.slabs() * config.outputY / 4 <= spare;
-    const bool isPlain = !readsVector && problem.activation <= Activation::Relu;
+    const bool canHoldRounded = !threadsReadMatrix && config.slabs() * config.outputY / 4 <= spare;
+    // The residual is added in place, so the activation before it cannot wait.
+    const bool isPlain = !isCustom && (problem.activation <= Activation::Relu || problem.residual);
     config.deferStores = canHoldSums || canHoldRounded;
     config.holdsRounded = canHoldRounded && (isPlain || !canHoldSums);
   }
@@ -121,7 +125,8 @@ bool fitSharedMemory(const Machine& machine, HopperConfig& config) {
 
   config.stagingBuffers = config.staged && config.waves > 1 ? 1 : 0;
   const int fitting = (room - config.stagingBuffers * bufferBytes) / stageBytes;
-  const std::int64_t used = config.waves * ceilDiv(config.steps, config.splits());
+  const std::int64_t forMatrices = config.loadsMatrices ? pieces : 0;
+  const std::int64_t used = config.waves * (ceilDiv(config.steps, config.splits()) + forMatrices);
   config.stages = static_cast<int>(std::min<std::int64_t>({fitting, used, kMostStages}));
   if (config.stagingBuffers > 0) {
     config.stagingBuffers = std::min(pieces, (room - config.stages * stageBytes) / bufferBytes);

@@ -46,7 +46,9 @@ struct HopperConfig : HopperChoice {
 
   /// Results leave through shared memory, and by the copy engine if `bulkStore`.
   bool staged = false, bulkStore = false;
-  /// They leave during the next tile. Until then they are held as sums, or else rounded.
+  /// C and the residual come through the ring of stages, not by each thread's own loads.
+  bool loadsMatrices = false;
+  /// Results leave during the next tile. Until then they are held as sums, or else rounded.
   bool deferStores = false, holdsRounded = false;
   int stagingBuffers = 0;
   int reducePitch = 0;

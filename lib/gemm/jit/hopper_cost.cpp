@@ -33,6 +33,7 @@ constexpr double kMovementRate = 275e6;
 
 constexpr double kStagedStoreRate = 32e3;
 constexpr double kDirectStoreRate = 10e3;
+constexpr double kStageReadRate = 100e3;
 constexpr double kClusterReduce = 0.4;
 constexpr double kClusterReduceRate = 17e3;
 constexpr double kFinishKernel = 2.5;
@@ -109,9 +110,11 @@ class Estimate {
     const double reads = (problem_.addend ? bytes : 0) + (problem_.residual ? bytes : 0);
     const auto waves = static_cast<double>(config_.waves);
     const bool defersEpilogue = config_.deferStores && !config_.holdsRounded;
+    const double reading =
+        reads / (config_.loadsMatrices ? kStageReadRate : kDirectStoreRate) * waves;
     // Buffers take part of a tile that is not deferred.
     return bytes / rate * (config_.deferStores ? 1 : (1 + waves) / 2) + copying * waves +
-           (activation + reads / kDirectStoreRate) * (defersEpilogue ? 1 : waves);
+           activation * (defersEpilogue ? 1 : waves) + reading;
   }
 
  private:

@@ -1,4 +1,4 @@
-#include <array>
+#include <vector>
 
 #include "gemm/jit/hopper.h"
 #include "gemm/jit/jit_plan.h"
@@ -62,20 +62,23 @@ class HopperRecipe : public Recipe {
     PTXKIT_TRY_ASSIGN(const TensorMap mapY,
                       mapInput(call.device, swapped ? call.operands.a : call.operands.b, config_.y,
                                config_.boxRowsY));
-    std::array<TensorMap, 2> mapsD;
-    const std::array<int, 2> widths = {config_.outputY >= 64 ? 64 : 0, config_.outputY % 64};
-    for (std::size_t i = 0; config_.bulkStore && i < widths.size(); ++i) {
-      if (widths[i] == 0) continue;
-      const Box box = swapped ? Box{64, widths[i]} : Box{widths[i], 64};
-      PTXKIT_TRY_ASSIGN(mapsD[i],
-                        mapMatrices(call.device, call.operands.d, 2, layoutD(problem_), box, 0));
+    std::vector<TensorMap> maps;
+    PTXKIT_TRY(addPieceMaps(call.device, config_.bulkStore ? call.operands.d : nullptr, maps));
+    if (config_.loadsMatrices && problem_.addend) {
+      PTXKIT_TRY(
+          addPieceMaps(call.device, call.operands.beta != 0 ? call.operands.c : nullptr, maps));
+    }
+    if (config_.loadsMatrices && problem_.residual) {
+      PTXKIT_TRY(addPieceMaps(call.device, call.operands.residual, maps));
     }
     LaunchConfig launch(config_.clusters * config_.clusterSize(), 128 * (config_.consumers + 1));
     launch.stream(call.stream)
         .sharedBytes(config_.sharedBytes)
         .programmaticDependency(call.overlapsRepack);
     if (config_.clusterSize() > 1) launch.cluster(config_.clusterSize());
-    return kernel.launch(launch, mapX, mapY, mapsD, call.operands);
+    return kernel.launch(launch, mapX, mapY,
+                         KernelArgument::bytes(maps.data(), maps.size() * sizeof(TensorMap)),
+                         call.operands);
   }
 
  private:
@@ -85,6 +88,18 @@ class HopperRecipe : public Recipe {
     MatrixLayout layout{input.rows, problem_.k, input.leading, input.matrices, input.stride};
     if (input.transposed) std::swap(layout.rows, layout.columns);
     return mapMatrices(device, address, bytes, layout, {kLineBytes / bytes, boxRows}, kLineBytes);
+  }
+
+  /// Adds the kernel's PieceMaps of a matrix like D. Maps that it will not use stay empty.
+  Result<void> addPieceMaps(const Device& device, const void* matrix,
+                            std::vector<TensorMap>& maps) const {
+    for (const int width : {config_.outputY >= 64 ? 64 : 0, config_.outputY % 64}) {
+      TensorMap& map = maps.emplace_back();
+      if (matrix == nullptr || width == 0) continue;
+      const Box box = config_.swapped ? Box{64, width} : Box{width, 64};
+      PTXKIT_TRY_ASSIGN(map, mapMatrices(device, matrix, 2, layoutD(problem_), box, 0));
+    }
+    return {};
   }
 
   Constants constants() const {
@@ -105,6 +120,7 @@ class HopperRecipe : public Recipe {
     constants.add("kBatchedX", config.x.matrices > 1).add("kBatchedY", config.y.matrices > 1);
     constants.add("kWarmsX", warms(config.x)).add("kWarmsY", warms(config.y));
     constants.add("kStaged", config.staged).add("kBulkStore", config.bulkStore);
+    constants.add("kLoadsMatrices", config.loadsMatrices);
     constants.add("kDeferStores", config.deferStores).add("kHoldsRounded", config.holdsRounded);
     constants.add("kBoxRowsX", config.boxRowsX).add("kBoxRowsY", config.boxRowsY);
     constants.add("kShiftX", config.shiftX).add("kShiftY", config.shiftY);

@@ -27,6 +27,13 @@ std::vector<GemmProblem> problems() {
           .bias(true)
           .activation(Activation::Gelu)
           .residual(true),
+      GemmProblem(2999, 2936, 200, Bf16).addend(true).bias(true).activation(Activation::Gelu),
+      GemmProblem(1500, 2056, 64, F16)
+          .addend(true)
+          .bias(true)
+          .residual(true)
+          .batch(3, 96'000, 0, 1500L * 2056),
+      GemmProblem(2100, 4112, 384, F8E4M3).bias(true).activation(Activation::SwiGlu).residual(true),
       GemmProblem(328, 512, 1000, Bf16)
           .transposedA(true)
           .transposedB(true)
@@ -38,7 +45,7 @@ std::vector<GemmProblem> problems() {
           .activation(Activation::SwiGlu)
           .residual(true)
           .customEpilogue(custom),
-      GemmProblem(129, 77, 20000, Bf16).output(F32).activation(Activation::Silu),
+      GemmProblem(129, 77, 20000, Bf16).output(F32).activation(Activation::Silu).bias(true),
   };
 }
 

@@ -12,23 +12,27 @@ INLINE float productScale(const Operands& operands) {
   return kScaled ? operands.alpha * *operands.scaleA * *operands.scaleB : operands.alpha;
 }
 
-/// x * sigmoid(t). Unlike the form with tanh.approx, it keeps its precision for negative t.
-INLINE float timesSigmoid(float x, float t) {
-  constexpr float kLog2E = 1.44269504f;
+INLINE bool readsAddend(const Operands& operands) { return kAddend && operands.beta != 0; }
+
+/// x / (1 + 2^exponent). Unlike a sigmoid from tanh.approx, it keeps its precision near zero.
+INLINE float timesSigmoid(float x, float exponent) {
   float power, reciprocal;
-  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(t * -kLog2E));
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(exponent));
   asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(1 + power));
   return x * reciprocal;
 }
 
-INLINE float activate(float x) {
+/// `up` counts only for SwiGLU, where `x` is the gate.
+INLINE float activate(float x, float up) {
+  constexpr float kMinusLog2E = -1.44269504f;
   constexpr float kTwiceRootOfTwoOverPi = 1.59576912f;
+  constexpr float kLinear = kMinusLog2E * kTwiceRootOfTwoOverPi;
   if constexpr (kActivation == Activation::None) return x;
   if constexpr (kActivation == Activation::Relu) return x < 0 ? 0 : x;
   if constexpr (kActivation == Activation::Gelu) {
-    return timesSigmoid(x, x * (kTwiceRootOfTwoOverPi + kTwiceRootOfTwoOverPi * 0.044715f * x * x));
+    return timesSigmoid(x, x * (kLinear + kLinear * 0.044715f * (x * x)));
   }
-  return timesSigmoid(x, x);
+  return timesSigmoid(x, x * kMinusLog2E) * (kSwiGlu ? up : 1);
 }
 
 template <int kWidth>
@@ -37,20 +41,25 @@ INLINE void addTo(Run<kWidth>& run, const Run<kWidth>& other, float factor = 1) 
   for (int i = 0; i < kWidth; ++i) run.values[i] += factor * other.values[i];
 }
 
-/// `up` counts only for SwiGLU, where `run` is the gate.
-template <int kWidth>
+/// The residual belongs to the activation's step.
+enum class Step { Bias, Addend, Activation, Custom };
+
+/// Applies the steps from kFirst on.
+template <Step kFirst, int kWidth>
 INLINE Run<kWidth> finishRun(const Operands& operands, Position at, Run<kWidth> run,
                              Run<kWidth> up) {
-  if (kAddend && operands.beta != 0) {
+  if constexpr (kFirst <= Step::Bias && kBias) {
+    addTo(run, loadRun<kWidth>(operands.bias, 0, at.column));
+    if constexpr (kSwiGlu) addTo(up, loadRun<kWidth>(operands.bias, kColumns, at.column));
+  }
+  if (kFirst <= Step::Addend && readsAddend(operands)) {
     addTo(run, loadRun<kWidth>(operands.c, rowStart(at), at.column), operands.beta);
   }
-  if constexpr (kBias) addTo(run, loadRun<kWidth>(operands.bias, 0, at.column));
-  if constexpr (kBias && kSwiGlu) addTo(up, loadRun<kWidth>(operands.bias, kColumns, at.column));
+  if constexpr (kFirst <= Step::Activation) {
 #pragma unroll
-  for (int i = 0; i < kWidth; ++i) {
-    run.values[i] = activate(run.values[i]) * (kSwiGlu ? up.values[i] : 1);
+    for (int i = 0; i < kWidth; ++i) run.values[i] = activate(run.values[i], up.values[i]);
+    if (kResidual) addTo(run, loadRun<kWidth>(operands.residual, rowStart(at), at.column));
   }
-  if constexpr (kResidual) addTo(run, loadRun<kWidth>(operands.residual, rowStart(at), at.column));
   if constexpr (kCustomEpilogue) {
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) {
@@ -87,7 +96,8 @@ INLINE void finishTotals(const Operands& operands, float scale, Position at, Tot
 #pragma unroll
     for (float& value : half.values) value *= scale;
   }
-  storeRun(operands.d, at, finishRun(operands, at, totals.halves[0], totals.halves[kHalves - 1]));
+  storeRun(operands.d, at,
+           finishRun<Step::Bias>(operands, at, totals.halves[0], totals.halves[kHalves - 1]));
 }
 
 /// Where a partial sum lies. SwiGLU's up columns start half way along the row.

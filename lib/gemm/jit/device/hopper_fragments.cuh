@@ -7,6 +7,11 @@ namespace ptxkit {
 
 constexpr int kPairsPerSlab = kOutputY / 4;
 
+/// The steps before this one are applied to a whole tile in place, and the rest as pairs leave.
+constexpr Step kFirstLateStep = !kLoadsMatrices ? Step::Addend
+                                : kResidual     ? Step::Custom
+                                                : Step::Activation;
+
 /// Two sums that are adjacent along Y.
 struct Pair {
   int slab, index;  // In the registers.
@@ -55,11 +60,14 @@ INLINE Run<2> finishPair(const Operands& operands, const Tile& tile, const TileS
 #pragma unroll
     for (int i = 0; i < 2; ++i) {
       const Run<1> one{{run.values[i]}};
-      run.values[i] = finishRun(operands, tile.position(pair.x, pair.y + i), one, one).values[0];
+      run.values[i] =
+          finishRun<kFirstLateStep>(operands, tile.position(pair.x, pair.y + i), one, one)
+              .values[0];
     }
     return run;
   } else {
-    return finishRun(operands, tile.position(pair.x, pair.y), run, pair.from(sums, kSwiGlu));
+    return finishRun<kFirstLateStep>(operands, tile.position(pair.x, pair.y), run,
+                                     pair.from(sums, kSwiGlu));
   }
 }
 

@@ -30,18 +30,19 @@ INLINE void doChores(const StagedTile& staged, int job, int step, int consumer) 
   }
 }
 
-INLINE void consumeStaged(const Operands& operands, const OutputMaps& mapsD, int consumer) {
+INLINE void consumeStaged(const Operands& operands, const PieceMaps& mapsD, int consumer) {
   const float scale = productScale(operands);
   Multiplier multiplier(consumer);
   StagedTile staged(operands, mapsD, consumer);
   int job = firstJob();
 #pragma unroll 1
   for (;; job += kClusters) {
+    const TileBias bias(operands, tileOf(job), consumer);
     TileSums sums;
     multiplier.sum(sums, kSteps, [&](int step) {
       if (kDeferStores && job >= kClusters) doChores(staged, job - kClusters, step, consumer);
     });
-    scaleSums(sums, scale);
+    beginEpilogue(operands, scale, bias, multiplier, consumer, sums);
     staged.take(tileOf(job), sums);
     if (isLast(job)) break;
     if constexpr (!kDeferStores) {
@@ -59,13 +60,14 @@ INLINE void consumeUnstaged(const Operands& operands, int consumer) {
 #pragma unroll 1
   for (int job = firstJob();; job += kClusters) {
     const Tile tile = tileOf(job);
+    const TileBias bias(operands, tile, consumer);
     TileSums sums;
     multiplier.sum(sums, tile.steps, [](int) {});
     if constexpr (kSplits > 1) {
       shareSums(sums, consumer);
       reduceSplit(operands, scale, tile);
     } else {
-      scaleSums(sums, scale);
+      beginEpilogue(operands, scale, bias, multiplier, consumer, sums);
       storeDirectly(operands, tile, sums, consumer);
     }
     if (isLast(job)) break;
@@ -107,7 +109,7 @@ INLINE void meetAtStart(int warp, const TensorMap& mapX, const TensorMap& mapY,
 
 extern "C" __global__ void __launch_bounds__(kConsumerThreads + 128, 1)
     hopper_gemm(const __grid_constant__ TensorMap mapX, const __grid_constant__ TensorMap mapY,
-                const __grid_constant__ OutputMaps mapsD,
+                const __grid_constant__ MatrixMaps maps,
                 const __grid_constant__ Operands operands) {
   const int warp = warpNumber();
   const Tile first = tileOf(firstJob());
@@ -118,17 +120,18 @@ extern "C" __global__ void __launch_bounds__(kConsumerThreads + 128, 1)
     if constexpr (kConsumers > 1) {
       asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(kProducerRegisters));
     }
-    if (warp == kConsumers * 4 && electOne()) produce(mapX, mapY, first);
+    if (warp == kConsumers * 4 && electOne()) produce(mapX, mapY, maps, operands, first);
   } else {
     if constexpr (kConsumers > 1) {
       asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kConsumerRegisters));
     }
     if constexpr (kStaged) {
       if (kBulkStore && warp == 0 && electOne()) {
-        if (kOutputY >= 64) prefetchTensorMap(mapsD.whole);
-        if (kOutputY % 64 != 0) prefetchTensorMap(mapsD.rest);
+        maps.d().prefetch();
+        if (kLoadsMatrices && readsAddend(operands)) maps.c().prefetch();
+        if (kLoadsMatrices && kResidual) maps.residual().prefetch();
       }
-      consumeStaged(operands, mapsD, warp / 4);
+      consumeStaged(operands, maps.d(), warp / 4);
     } else {
       consumeUnstaged(operands, warp / 4);
     }

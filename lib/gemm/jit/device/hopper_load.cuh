@@ -1,7 +1,7 @@
 // The producer: one thread that keeps the ring of stages full.
 #pragma once
 
-#include "hopper_tiles.cuh"
+#include "hopper_addends.cuh"
 
 namespace ptxkit {
 
@@ -50,7 +50,8 @@ struct OperandLoader {
 using LoaderX = OperandLoader<kTileX, 1, kClusterY, kBoxRowsX, kTransposedX, kBatchedX>;
 using LoaderY = OperandLoader<kTileY, kHalves, kClusterX, kBoxRowsY, kTransposedY, kBatchedY>;
 
-INLINE void produce(const TensorMap& mapX, const TensorMap& mapY, Tile tile) {
+INLINE void produce(const TensorMap& mapX, const TensorMap& mapY, const MatrixMaps& maps,
+                    const Operands& operands, Tile tile) {
   const Rank rank;
   LoaderX loaderX{mapX, rank.y, 0};
   LoaderY loaderY{mapY, rank.x, 0};
@@ -70,6 +71,10 @@ INLINE void produce(const TensorMap& mapX, const TensorMap& mapY, Tile tile) {
         loaderX.load(to, tile.x, k, tile.batch, slot.filled());
         loaderY.load(to + kTileX * 128, tile.y, k, tile.batch, slot.filled());
       }
+    }
+    if constexpr (kLoadsMatrices) {
+      if (readsAddend(operands)) RingMatrix::load(maps.c(), tile, slot);
+      if (kResidual) RingMatrix::load(maps.residual(), tile, slot);
     }
     if (isLast(job)) break;
     tile = tileOf(job + kClusters);

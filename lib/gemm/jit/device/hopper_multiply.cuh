@@ -23,6 +23,17 @@ class Multiplier {
     }
   }
 
+  /// Calls `read(address)` on the next stage, which holds something other than operands.
+  template <class Read>
+  INLINE void readStage(Read read) {
+    waitForPhase(slot_.filled(), slot_.parity);
+    read(slot_.data());
+    fenceForCopyEngine();
+    __syncwarp();
+    release(slot_);
+    slot_.advance();
+  }
+
  private:
   static constexpr int kSlices = 4;
 

@@ -99,7 +99,7 @@ INLINE void multicastBox(u32 to, const TensorMap& map, int3 at, u32 barrier, u16
       : "memory");
 }
 
-/// Makes this thread's writes to shared memory visible to the copy engine.
+/// Orders this thread's use of shared memory before the copy engine's.
 INLINE void fenceForCopyEngine() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 
 INLINE void storeBox(const TensorMap& map, int3 at, u32 from) {
@@ -122,6 +122,12 @@ INLINE void waitForStoreReads() {
                "r"(pairs[0]), "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3])                         \
                : "memory")
 
+#define LOAD_MATRICES(form, registers)                                                \
+  asm volatile("ldmatrix.sync.aligned.m8n8" form ".shared.b16 {" registers "}, [%4];" \
+               : "=r"(pairs[0]), "=r"(pairs[1]), "=r"(pairs[2]), "=r"(pairs[3])       \
+               : "r"(row)                                                             \
+               : "memory")
+
 /// Stores four or two 8x8 matrices of 16-bit elements; each lane gives the address of one row.
 template <bool kTranspose>
 INLINE void storeMatrices(u32 row, const u32* pairs, bool four) {
@@ -129,6 +135,15 @@ INLINE void storeMatrices(u32 row, const u32* pairs, bool four) {
   if (four && !kTranspose) STORE_MATRICES(".x4", "%1, %2, %3, %4");
   if (!four && kTranspose) STORE_MATRICES(".x2.trans", "%1, %2");
   if (!four && !kTranspose) STORE_MATRICES(".x2", "%1, %2");
+}
+
+/// The inverse of storeMatrices.
+template <bool kTranspose>
+INLINE void loadMatrices(u32 row, u32* pairs, bool four) {
+  if (four && kTranspose) LOAD_MATRICES(".x4.trans", "%0, %1, %2, %3");
+  if (four && !kTranspose) LOAD_MATRICES(".x4", "%0, %1, %2, %3");
+  if (!four && kTranspose) LOAD_MATRICES(".x2.trans", "%0, %1");
+  if (!four && !kTranspose) LOAD_MATRICES(".x2", "%0, %1");
 }
 
 }  // namespace ptxkit

@@ -53,6 +53,13 @@ struct Element<Number::F32> {
 
 using Output = Element<kOutput>;
 
+INLINE Run<2> unpackPair(u32 pair) {
+  if constexpr (kOutput == Number::Bf16) {
+    return {{__uint_as_float(pair << 16), __uint_as_float(pair & 0xffff0000)}};
+  }
+  return {{Element<Number::F16>{u16(pair)}.get(), Element<Number::F16>{u16(pair >> 16)}.get()}};
+}
+
 template <int kWidth>
 struct alignas(kWidth* kOutputBytes) OutputRun {
   Output elements[kWidth];
@@ -62,19 +69,28 @@ INLINE i64 rowStart(Position at) { return at.batch * kStrideD + min(at.row, kM -
 
 /// Columns out of range read the last ones instead: with no branch, the loads can all be in flight.
 template <int kWidth>
-INLINE Run<kWidth> loadRun(const void* matrix, i64 start, int column) {
+INLINE OutputRun<kWidth> fetchRun(const void* matrix, i64 start, int column) {
   const Output* row = static_cast<const Output*>(matrix) + start;
-  OutputRun<kWidth> stored;
   if constexpr (kWholeRuns<kWidth>) {
-    stored = *reinterpret_cast<const OutputRun<kWidth>*>(row + min(column, kColumns - kWidth));
+    return *reinterpret_cast<const OutputRun<kWidth>*>(row + min(column, kColumns - kWidth));
   }
+  OutputRun<kWidth> stored;
+#pragma unroll
+  for (int i = 0; i < kWidth; ++i) stored.elements[i] = row[min(column + i, kColumns - 1)];
+  return stored;
+}
+
+template <int kWidth>
+INLINE Run<kWidth> widen(const OutputRun<kWidth>& stored) {
   Run<kWidth> run;
 #pragma unroll
-  for (int i = 0; i < kWidth; ++i) {
-    if constexpr (!kWholeRuns<kWidth>) stored.elements[i] = row[min(column + i, kColumns - 1)];
-    run.values[i] = stored.elements[i].get();
-  }
+  for (int i = 0; i < kWidth; ++i) run.values[i] = stored.elements[i].get();
   return run;
+}
+
+template <int kWidth>
+INLINE Run<kWidth> loadRun(const void* matrix, i64 start, int column) {
+  return widen(fetchRun<kWidth>(matrix, start, column));
 }
 
 /// Leaves out what is out of range.
