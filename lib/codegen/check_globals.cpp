@@ -89,8 +89,8 @@ Result<void> checkSharedMemory(const Function& kernel) {
   };
   std::uint64_t total = 0;
   const Constant* largest = &kernel;
-  for (std::size_t i = 0; i < reached.size(); ++i) {
-    const Constant* constant = reached[i];
+  for (std::size_t visited = 0; visited < reached.size();) {
+    const Constant* constant = reached[visited++];
     total += staticSharedBytes(*constant);
     if (staticSharedBytes(*constant) > staticSharedBytes(*largest)) largest = constant;
     if (const auto* function = dyn_cast<Function>(constant))

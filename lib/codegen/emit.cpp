@@ -1,4 +1,3 @@
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/Pass.h>
@@ -6,6 +5,7 @@
 #include <llvm/Target/TargetMachine.h>
 
 #include "codegen/guard.h"
+#include "codegen/repair_ptx.h"
 #include "codegen/stages.h"
 
 namespace ptxkit::codegen {
@@ -75,21 +75,6 @@ void writePtx(Compilation& c, raw_pwrite_stream& stream) {
   }
 }
 
-void repairPtx(std::string& ptx) {
-  // ptxas takes only ASCII, even in a comment of inline assembly.
-  std::ranges::replace_if(ptx, [](char byte) { return !isASCII(byte); }, '?');
-  // LLVM 22 puts .ftz on bfloat comparisons, which have no such form.
-  constexpr std::string_view kFlush = ".ftz";
-  for (std::size_t at = 0; (at = ptx.find(".ftz.bf16", at)) != std::string::npos;
-       at += kFlush.size()) {
-    const std::size_t word = ptx.find_last_of(" \t\n", at) + 1;
-    if (!StringRef(ptx).substr(word).starts_with("setp.")) continue;
-    // Spaces go in front, so that the rest of the text need not move.
-    ptx.replace(word, at + kFlush.size() - word,
-                std::string(kFlush.size(), ' ') + ptx.substr(word, at - word));
-  }
-}
-
 }  // namespace
 
 Result<void> emit(Compilation& c) {
@@ -108,7 +93,7 @@ Result<void> emit(Compilation& c) {
       break;
   }
   c.output.code = code.str();
-  if (c.request.format == Format::Ptx) repairPtx(c.output.code);
+  if (c.request.format == Format::Ptx) repairPtx(c.output.code, *c.module);
   return {};
 }
 

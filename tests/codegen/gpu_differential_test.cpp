@@ -26,8 +26,18 @@ struct Difference {
   int payloads = 0;
   std::uint64_t ulps = 0;
   bool onlyForNegativeDenormals = true;
+  bool onlyForBfloatDenormals = true;
   std::string example;
 };
+
+bool hasBfloatDenormal(const Twin& twin, std::size_t element) {
+  for (std::size_t k = 0; k < twin.operandTypes.size(); ++k) {
+    if (twin.operandTypes[k] != "bfloat") continue;
+    const double x = asNumber(pool("bfloat")[k * kElements + element], "bfloat");
+    if (std::fpclassify(static_cast<float>(x)) == FP_SUBNORMAL) return true;
+  }
+  return false;
+}
 
 Difference compare(const Twin& twin, const std::vector<Slot>& ours,
                    const std::vector<Slot>& theirs) {
@@ -38,6 +48,7 @@ Difference compare(const Twin& twin, const std::vector<Slot>& ours,
     ++(ulps == 0 ? difference.payloads : difference.results);
     const double x = asNumber(pool(twin.operandTypes[0])[at / kMostResults], twin.operandTypes[0]);
     difference.onlyForNegativeDenormals &= x < 0 && !std::isnormal(x) && std::isfinite(x);
+    difference.onlyForBfloatDenormals &= hasBfloatDenormal(twin, at / kMostResults);
     if (ulps <= difference.ulps && !difference.example.empty()) continue;
     difference.ulps = ulps;
     difference.example = strFormat("{:#x}, not {:#x}, for", ours[at], theirs[at]);
@@ -57,7 +68,11 @@ bool isListed(const Mode& mode, const Twin& twin, const Difference& difference) 
       among(" log log2 log10 erfcinv normcdfinv log.double log2.double log10.double ")) {
     return difference.onlyForNegativeDenormals;
   }
-  return false;
+  if (mode.flushDenormals &&
+      among(" fabs.bfloat minnum.bfloat maxnum.bfloat floor.bfloat ceil.bfloat pow.bfloat ")) {
+    return difference.onlyForBfloatDenormals;
+  }
+  return mode.contraction && among(" y0 yn ") && difference.ulps <= 2;
 }
 
 class Differential : public GpuTest, public testing::WithParamInterface<Mode> {

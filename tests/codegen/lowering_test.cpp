@@ -251,13 +251,47 @@ TEST(FloatPolicy, TheModulesFlagsHoldUnlessOverridden) {
             {"div.rn", "!fma"}));
 }
 
-TEST(FloatPolicy, BfloatComparisonsAssembleWhenDenormalsAreFlushed) {
-  const std::string ir = kernel(
-      "%a = load volatile bfloat, ptr %p\n%b = load volatile bfloat, ptr %p\n%c = fcmp olt bfloat "
-      "%a, %b\nstore i1 %c, ptr %p");
+std::string flushedPtx(const std::string& type, std::initializer_list<const char*> operations) {
+  std::string body =
+      strFormat("%a = load volatile {0}, ptr %p\n%b = load volatile {0}, ptr %p\n", type);
+  int count = 0;
+  for (const char* operation : operations) {
+    body += strFormat("%r{0} = {1}\nstore volatile {2} %r{0}, ptr %p\n", ++count,
+                      formatArguments(operation, fmt::make_format_args(type)), type);
+  }
+  const std::string ir = kernel(body);
   codegen::Request request = requestFor(ir);
   request.floats.flushDenormals = true;
-  EXPECT_TRUE(shows(assembledPtx(request), {"setp.lt.bf16"}));
+  return assembledPtx(request);
+}
+
+TEST(FloatPolicy, FlushingLeavesSixteenBitArithmeticAlone) {
+  for (const char* type : {"half", "<2 x half>", "bfloat", "<2 x bfloat>"}) {
+    const std::string ptx = flushedPtx(
+        type, {"fadd {0} %a, %b", "fsub {0} %a, %b", "fmul {0} %a, %b", "fneg {0} %a",
+               "call {0} @llvm.fma({0} %a, {0} %b, {0} %b)", "call {0} @llvm.fabs({0} %a)",
+               "call {0} @llvm.minnum({0} %a, {0} %b)", "call {0} @llvm.maximum({0} %a, {0} %b)",
+               "call {0} @llvm.floor({0} %a)"});
+    EXPECT_TRUE(shows(ptx, {"fma.rn.", "!ftz"})) << type;
+  }
+}
+
+TEST(FloatPolicy, FlushingLeavesSixteenBitComparisonsAlone) {
+  for (const char* type : {"half", "bfloat"}) {
+    const std::string ir =
+        kernel(strFormat("%a = load volatile {0}, ptr %p\n%b = load volatile {0}, ptr %p\n%c = "
+                         "fcmp olt {0} %a, %b\nstore i1 %c, ptr %p",
+                         type));
+    EXPECT_TRUE(shows(withPolicy(ir, {.flushDenormals = true}), {"setp.lt.", "!ftz"})) << type;
+  }
+}
+
+TEST(FloatPolicy, HalvesFlushWhereTheCodeSaysSo) {
+  EXPECT_TRUE(shows(
+      flushedPtx("half", {"fadd half %a, %b", "call half @llvm.nvvm.fmin.ftz.f16(half %a, half %b)",
+                          R"(call half asm "sub.ftz.f16 $0, $1, $1;", "=h,h"(half %a))",
+                          "fmul half %a, %b"}),
+      {"add.rn.f16", "min.ftz.f16", "sub.ftz.f16", "mul.rn.f16"}));
 }
 
 TEST(FloatPolicy, ThreadsDoNotAffectEachOther) {

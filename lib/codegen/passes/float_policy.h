@@ -28,6 +28,6 @@ void foldReflection(llvm::Module& module, const Reflection& reflection);
 bool flushesDenormals(const llvm::Function& function);
 
 /// Sets function attributes and instruction flags, and picks approximate instructions.
-void applyFloatPolicy(llvm::Module& module, const FloatPolicy& policy);
+void applyFloatPolicy(llvm::Module& module, const FloatPolicy& asked);
 
 }  // namespace ptxkit::passes
