@@ -95,7 +95,7 @@ class Parser {
     return text_[at_];
   }
 
-  bool accept(char symbol) {
+  bool accept(unsigned char symbol) {
     if (peek() != symbol) return false;
     ++at_;
     return true;

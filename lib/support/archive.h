@@ -79,7 +79,7 @@ class ArchiveReader {
       const int sm = read<int>();
       return Target(sm, read<Target::Variant>());
     } else {
-      T value{};
+      T value{};  // NOLINT(bugprone-invalid-enum-default-initialization): get() overwrites it.
       get(value);
       return value;
     }
@@ -99,7 +99,7 @@ class ArchiveReader {
   template <class T>
   void get(T& value) {
     if constexpr (ArchivedAsBytes<T>) {
-      value = {};
+      value = {};  // NOLINT(bugprone-invalid-enum-default-initialization): kept only on an overrun.
       const std::string_view taken = take(sizeof value);
       if (!taken.empty()) std::memcpy(&value, taken.data(), taken.size());
     } else {

@@ -182,6 +182,7 @@ TEST(LibNvvm, IntrinsicsBecomeTheirInstructions) {
   };
   for (const Case& c : cases) {
     std::vector<std::string> types;
+    types.reserve(c.arguments.size());
     for (const std::string& argument : c.arguments) {
       types.push_back(argument.starts_with("metadata") ? "metadata"
                                                        : argument.substr(0, argument.rfind(' ')));

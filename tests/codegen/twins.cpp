@@ -22,7 +22,7 @@ std::string cudaType(std::string_view type) {
 }
 
 // Empty for the few functions that CUDA C++ has no name for. NVRTC links those by libdevice's.
-std::string cudaName(std::string name) {
+std::string cudaName(const std::string& name) {
   static const std::map<std::string, std::string> kIrregular = {{"signbitd", "__signbit"},
                                                                 {"isfinited", "__finite"},
                                                                 {"isinfd", "__isinf"},

@@ -158,6 +158,7 @@ TEST_F(Threads, CompileEachKeyOnceAndKeepTheirPoliciesApart) {
 
 TEST_F(Threads, GiveABatchsResultsInOrderAndReportEachOnce) {
   std::vector<CompileJob> jobs;
+  jobs.reserve(12);
   for (int index = 0; index < 12; ++index) {
     jobs.emplace_back(index == 5 ? Source::llvmIr("nonsense") : storing(7000 + index), toPtx());
   }

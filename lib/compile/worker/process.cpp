@@ -27,7 +27,7 @@ using Clock = std::chrono::steady_clock;
 Result<std::string> findLauncher(const std::filesystem::path& library) {
   const std::filesystem::path folder = library.parent_path();
   for (const char* place : {".", "ptxkit", "../libexec/ptxkit", "../../libexec/ptxkit", "../bin"}) {
-    const std::string path = (folder / place / "ptxkit-worker").lexically_normal();
+    std::string path = (folder / place / "ptxkit-worker").lexically_normal();
     if (access(path.c_str(), F_OK) == 0) return path;
   }
   return Error(ErrorCode::ComponentMissing,

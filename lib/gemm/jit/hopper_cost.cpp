@@ -1,5 +1,5 @@
-// The cost model. Times are in microseconds and rates in bytes a microsecond. The figures are a
-// least-squares fit to timings on an H200; only the memory's rate is read from the GPU.
+// The cost model. Times are in microseconds and rates in bytes a microsecond. The figures are
+// fitted to timings on an H200 and an H100; only the memory's rate is read from the GPU.
 #include <algorithm>
 #include <cmath>
 
@@ -28,6 +28,10 @@ constexpr double kUnsharedPenalty = 1.25;
 constexpr double kCrossing = 0.58;
 /// Memory is this much slower for each row that a block reads at once.
 constexpr double kScatterPerRow = 0.06 / 128;
+
+constexpr double kBytesThatStayInL2 = 12e6;
+constexpr double kRowsPerSumWithoutDrift = 0.0135;
+constexpr double kDrift = 40;
 
 constexpr double kMovementRate = 275e6;
 
@@ -76,7 +80,7 @@ class Estimate {
         rowsX_ / config_.clusterY / neighboursY_ + rowsY_ / config_.clusterX / neighboursX_;
     const double rounds = config_.stages < steps_ ? steps_ / std::max(config_.stages - 1, 1) : 0;
     return softMaximum({
-        blocksOfK_ * tensorCycles() / kCyclesPerMicrosecond,
+        blocksOfK_ * tensorCycles() / kCyclesPerMicrosecond * drift(std::min(bytesX, bytesY)),
         blocksOfK_ * sharedMemoryCycles() / kCyclesPerMicrosecond,
         blocksOfK_ * (rowsX_ + rowsY_) * 128 / kL2RatePerBlock,
         blocksOfK_ * blocks * rowsFromL2 * 128 / kL2Rate *
@@ -104,22 +108,33 @@ class Estimate {
     // Copying pieces out by hand is not quite hidden, and less so where they are not transposed.
     const double copying =
         config_.staged && !config_.bulkStore ? bytes / rate * (config_.swapped ? 0.2 : 0.4) : 0;
-    // A sigmoid takes two turns of the special function units, which do 16 a cycle.
-    const double activation =
-        problem_.activation > Activation::Relu ? outputs / 8 / kCyclesPerMicrosecond : 0;
+    // A sigmoid takes two turns of the special function units, which do 16 a cycle, and tanh one.
+    const bool byTanh =
+        problem_.activation == Activation::Gelu && elementBytes(problem_.output) == 2;
+    const double turns = problem_.activation <= Activation::Relu ? 0 : (byTanh ? 1 : 2);
+    const double activation = outputs * turns / 16 / kCyclesPerMicrosecond;
     const double reads = (problem_.addend ? bytes : 0) + (problem_.residual ? bytes : 0);
     const auto waves = static_cast<double>(config_.waves);
+    // The more warpgroups there are, the more of one's deferred work the others cover.
     const bool defersEpilogue = config_.deferStores && !config_.holdsRounded;
+    const double exposed = defersEpilogue ? (config_.consumers == 3 ? 0.65 : 0.9) : 1;
     const double reading =
         reads / (config_.loadsMatrices ? kStageReadRate : kDirectStoreRate) * waves;
     // Buffers take part of a tile that is not deferred.
     return bytes / rate * (config_.deferStores ? 1 : (1 + waves) / 2) + copying * waves +
-           activation * (defersEpilogue ? 1 : waves) + reading;
+           activation * (1 + exposed * (waves - 1)) + reading;
   }
 
  private:
   static double crossing(std::int64_t readers, double neighbours) {
     return 1 + kCrossing * (1 - 1 / std::ceil(static_cast<double>(readers) / neighbours));
+  }
+
+  /// Blocks that load much for what they multiply drift apart from wave to wave, and no longer find
+  /// each other's rows in L2.
+  double drift(double smallerOperandBytes) const {
+    if (config_.waves == 1 || smallerOperandBytes < kBytesThatStayInL2) return 1;
+    return 1 + kDrift * std::max(0.0, 1 / rowsX_ + 1 / rowsY_ - kRowsPerSumWithoutDrift);
   }
 
   bool rereadsUnshared() const {

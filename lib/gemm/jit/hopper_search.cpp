@@ -46,6 +46,8 @@ class Search {
     const Input& y = choice.swapped ? inputs_.a : inputs_.b;
     const int stepY = (y.transposed ? 64 : 8) * productColumnsPerOutput(problem_);
     if (choice.tileX > roundUp(extentX, 64) || choice.tileY > roundUp(extentY, stepY)) return;
+    // Between the shortest tile that covers X and a whole slab, all run alike.
+    if (choice.tileX < 64 && choice.tileX > roundUp(extentX, 8)) return;
     for (const auto& [clusterX, clusterY] : kSharings) {
       if (choice.tileX * (clusterX - 1) >= extentX || choice.tileY * (clusterY - 1) >= extentY)
         continue;

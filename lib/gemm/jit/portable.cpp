@@ -153,7 +153,9 @@ Recipes portableRecipes(const Problem& problem, const Machine& machine) {
     auto recipe = std::make_shared<PortableRecipe>(problem, machine, tiling);
     if (recipe->gridSize() <= std::numeric_limits<int>::max()) recipes.push_back(std::move(recipe));
   }
-  std::ranges::stable_sort(recipes, {}, [&](const auto& recipe) { return recipe->cost(machine); });
+  std::ranges::sort(recipes, {}, [&](const auto& recipe) {
+    return std::pair(recipe->cost(machine), recipe->description());
+  });
   return {recipes.begin(), recipes.end()};
 }
 

@@ -46,7 +46,7 @@ std::vector<Case> cases() {
            .residual(true)
            .activation(Activation::Gelu),
        "",
-       {"ex2.approx", "ldmatrix"}},
+       {"tanh.approx", "ldmatrix"}},
       {"WidestWithAddends",
        kH100,
        GemmProblem(5000, 5120, 3072, F16).bias(true).residual(true),

@@ -56,6 +56,15 @@ TEST(GemmChoice, PicksFillTheGpu) {
   EXPECT_GT(pick({128, 128, 100000, Bf16}).splits(), 8);
 }
 
+TEST(GemmChoice, OffersNoTilesThatDifferOnlyInEmptyRows) {
+  std::set<int> heights;
+  for (const HopperConfig& config :
+       rankHopperConfigs(resolve({12, 5120, 4096, Bf16}).value(), kH100)) {
+    if (!config.swapped) heights.insert(config.tileX);
+  }
+  EXPECT_EQ(heights, (std::set{8, 16, 64}));
+}
+
 TEST(GemmChoice, RepacksOnlyWhatTheCopyEngineCannotRead) {
   EXPECT_EQ(inputsOf({100, 1003, 1000, Bf16}).repackedBytes(), 0);
   EXPECT_EQ(

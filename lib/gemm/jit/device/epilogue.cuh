@@ -14,6 +14,8 @@ INLINE float productScale(const Operands& operands) {
 
 INLINE bool readsAddend(const Operands& operands) { return kAddend && operands.beta != 0; }
 
+constexpr float kMinusLog2E = -1.44269504f;
+
 /// x / (1 + 2^exponent). Unlike a sigmoid from tanh.approx, it keeps its precision near zero.
 INLINE float timesSigmoid(float x, float exponent) {
   float power, reciprocal;
@@ -22,16 +24,23 @@ INLINE float timesSigmoid(float x, float exponent) {
   return x * reciprocal;
 }
 
+INLINE float gelu(float x) {
+  constexpr float kRootOfTwoOverPi = 0.797884561f;
+  // One turn of the special function units rather than two, where D keeps only 16 bits anyway.
+  constexpr bool kByTanh = kOutputBytes == 2;
+  constexpr float kLinear = kByTanh ? kRootOfTwoOverPi : 2 * kMinusLog2E * kRootOfTwoOverPi;
+  const float argument = x * (kLinear + kLinear * 0.044715f * (x * x));
+  if constexpr (!kByTanh) return timesSigmoid(x, argument);
+  float tanh;
+  asm("tanh.approx.f32 %0, %1;" : "=f"(tanh) : "f"(argument));
+  return fmaf(0.5f * x, tanh, 0.5f * x);
+}
+
 /// `up` counts only for SwiGLU, where `x` is the gate.
 INLINE float activate(float x, float up) {
-  constexpr float kMinusLog2E = -1.44269504f;
-  constexpr float kTwiceRootOfTwoOverPi = 1.59576912f;
-  constexpr float kLinear = kMinusLog2E * kTwiceRootOfTwoOverPi;
   if constexpr (kActivation == Activation::None) return x;
   if constexpr (kActivation == Activation::Relu) return x < 0 ? 0 : x;
-  if constexpr (kActivation == Activation::Gelu) {
-    return timesSigmoid(x, x * (kLinear + kLinear * 0.044715f * (x * x)));
-  }
+  if constexpr (kActivation == Activation::Gelu) return gelu(x);
   return timesSigmoid(x, x * kMinusLog2E) * (kSwiGlu ? up : 1);
 }
 
