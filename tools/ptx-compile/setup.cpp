@@ -82,6 +82,11 @@ Result<Compiler> makeCompiler(const Arguments& arguments) {
   DiscoveryOptions discovery;
   if (!arguments.cudaHome.empty()) discovery.cudaHome(arguments.cudaHome);
   if (!arguments.libdevice.empty()) discovery.component("libdevice", arguments.libdevice);
+  // No compile uses these, and finding them would be a good part of a cache hit.
+  for (const char* library :
+       {"cublaslt", "cublas", "cudnn", "cutensor", "custatevec", "cutensornet"}) {
+    discovery.component(library, "none");
+  }
   PTXKIT_TRY_ASSIGN(Toolkit toolkit, Toolkit::discover(discovery));
 
   CompilerOptions options;
