@@ -125,7 +125,8 @@ void eightThreads(State& state, const Setup& setup, Emit emit) {
     const auto compileAll = [&](const std::vector<CompileJob>& batch) {
       for (const Result<Artifact>& result : compiler.compileBatch(batch)) result.value();
     };
-    compileAll(std::vector(threads, jobs.front()));
+    // Otherwise the side that runs first would prepare libdevice's functions for both.
+    compileAll(threads > 1 ? jobs : std::vector{jobs.front()});
     return secondsFor([&] { compileAll(jobs); });
   };
   for ([[maybe_unused]] const auto iteration : state) {

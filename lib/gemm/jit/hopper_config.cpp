@@ -105,8 +105,9 @@ bool fitRegisters(const Problem& problem, HopperConfig& config) {
   if (config.staged && config.waves > 1 && !isFp8(problem.input)) {
     const bool canHoldSums = sums + 16 + epilogue <= spare;
     const bool canHoldRounded = !threadsReadMatrix && config.slabs() * config.outputY / 4 <= spare;
-    // The residual is added in place, so the activation before it cannot wait.
-    const bool isPlain = !isCustom && (problem.activation <= Activation::Relu || problem.residual);
+    // Spread among the multiplies, a cheap activation costs more than it does at once. One before
+    // a residual has been applied already.
+    const bool isPlain = !isCustom && (specialFunctionsPerOutput(problem) < 2 || problem.residual);
     config.deferStores = canHoldSums || canHoldRounded;
     config.holdsRounded = canHoldRounded && (isPlain || !canHoldSums);
   }
@@ -151,6 +152,11 @@ Inputs hopperInputs(const Problem& problem) {
   // A box must start at a multiple of 16 bytes, and SwiGLU's up columns start at n / 2.
   const bool upAligned = productColumnsPerOutput(problem) == 1 || problem.outputColumns() % 8 == 0;
   return planInputs(problem, {.transposedA = wide, .transposedB = wide && upAligned});
+}
+
+int specialFunctionsPerOutput(const Problem& problem) {
+  if (problem.activation <= Activation::Relu) return 0;
+  return problem.activation == Activation::Gelu && elementBytes(problem.output) == 2 ? 1 : 2;
 }
 
 std::optional<HopperConfig> configure(const Problem& problem, const Inputs& inputs,

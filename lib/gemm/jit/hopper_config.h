@@ -60,6 +60,9 @@ struct HopperConfig : HopperChoice {
 
 Inputs hopperInputs(const Problem& problem);
 
+/// One for a tanh, and two for a sigmoid.
+int specialFunctionsPerOutput(const Problem& problem);
+
 /// Empty if the kernel cannot be built that way.
 std::optional<HopperConfig> configure(const Problem& problem, const Inputs& inputs,
                                       const Machine& machine, const HopperChoice& choice);

@@ -108,11 +108,9 @@ class Estimate {
     // Copying pieces out by hand is not quite hidden, and less so where they are not transposed.
     const double copying =
         config_.staged && !config_.bulkStore ? bytes / rate * (config_.swapped ? 0.2 : 0.4) : 0;
-    // A sigmoid takes two turns of the special function units, which do 16 a cycle, and tanh one.
-    const bool byTanh =
-        problem_.activation == Activation::Gelu && elementBytes(problem_.output) == 2;
-    const double turns = problem_.activation <= Activation::Relu ? 0 : (byTanh ? 1 : 2);
-    const double activation = outputs * turns / 16 / kCyclesPerMicrosecond;
+    // The special function units do 16 a cycle.
+    const double activation =
+        outputs * specialFunctionsPerOutput(problem_) / 16 / kCyclesPerMicrosecond;
     const double reads = (problem_.addend ? bytes : 0) + (problem_.residual ? bytes : 0);
     const auto waves = static_cast<double>(config_.waves);
     // The more warpgroups there are, the more of one's deferred work the others cover.
@@ -152,7 +150,8 @@ class Estimate {
     // With FP8, two slabs free a stage late, which hurts more when other blocks wait for it.
     const double lateRelease = config_.slabs() > 1 && config_.clusterSize() > 1 ? 0.035 : 0;
     const double promotion =
-        alone ? 95 : (config_.consumers * config_.slabs() == 2 ? 8000.0 : 5000.0) / config_.tileY;
+        alone ? 95 + config_.tileY
+              : (config_.consumers * config_.slabs() == 2 ? 8000.0 : 5000.0) / config_.tileY;
     return busy * (1 + gaps + lateRelease) + promotion;
   }
 
