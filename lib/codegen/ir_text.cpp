@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <optional>
 
 #include "codegen/input_limits.h"
@@ -98,24 +99,36 @@ constexpr std::array<bool, 256> kInWord = [] {
   return table;
 }();
 
+enum class Excess { Nesting, Number };
+
+// LLVM's parser keeps numbered values in tables that reserve the two highest numbers, and crashes
+// on a use of either.
+bool isReservedNumber(StringRef text) {
+  if (!text.consume_front("%") && !text.consume_front("@")) return false;
+  constexpr std::uint32_t kHighest = std::numeric_limits<std::uint32_t>::max();
+  std::uint32_t number = 0;
+  return !text.consumeInteger(10, number) && number >= kHighest - 1;
+}
+
 class Scanner {
  public:
   explicit Scanner(std::string_view text) : text_(text) { startModule(0); }
 
-  /// False if the nesting passes the limit, at position().
-  bool run() {
+  /// What passes a limit at position(), if anything does.
+  std::optional<Excess> run() {
     while (at_ < text_.size()) {
       const char c = text_[at_];
       if (kInWord[static_cast<unsigned char>(c)]) {
+        if (isReservedNumber(text_.substr(at_))) return Excess::Number;
         word();
       } else if (c == ' ') {
         ++at_;
       } else if (!punctuation(c)) {
-        return false;
+        return Excess::Nesting;
       }
     }
     copyUpTo(text_.size());
-    return true;
+    return std::nullopt;
   }
 
   std::size_t position() const { return at_; }
@@ -253,7 +266,13 @@ std::size_t ModuleText::originalOffset(std::size_t offset) const {
 
 Result<std::vector<ModuleText>> splitModules(std::string_view name, std::string_view text) {
   Scanner scanner(text);
-  if (scanner.run()) return scanner.takeModules();
+  const std::optional<Excess> excess = scanner.run();
+  if (!excess) return scanner.takeModules();
+  if (excess == Excess::Number) {
+    return errorInText(ErrorCode::LimitExceeded, name, text, scanner.position(),
+                       "this value's number is past the limit",
+                       "check the code that numbers values: it may have written -1");
+  }
   return errorInText(
       ErrorCode::LimitExceeded, name, text, scanner.position(),
       strFormat("brackets are nested more than {} deep, which is past the limit", kDeepestNesting),

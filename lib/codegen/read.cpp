@@ -92,9 +92,30 @@ Result<Modules> parseBitcode(const Input& input, LLVMContext& context) {
   return modules;
 }
 
+// LLVM's verifier does not look at these, and its optimiser takes them to be triples.
+void dropMalformedFieldLists(Module& module) {
+  const auto isField = [](const MDOperand* field) {
+    return mdconst::dyn_extract_or_null<ConstantInt>(field[0]) != nullptr &&
+           mdconst::dyn_extract_or_null<ConstantInt>(field[1]) != nullptr &&
+           isa_and_nonnull<MDNode>(field[2].get());
+  };
+  for (Function& function : module) {
+    for (Instruction& instruction : instructions(function)) {
+      const MDNode* fields = instruction.getMetadata(LLVMContext::MD_tbaa_struct);
+      if (fields == nullptr) continue;
+      bool wellFormed = fields->getNumOperands() % 3 == 0;
+      for (unsigned i = 0; wellFormed && i < fields->getNumOperands(); i += 3) {
+        wellFormed = isField(fields->op_begin() + i);
+      }
+      if (!wellFormed) instruction.setMetadata(LLVMContext::MD_tbaa_struct, nullptr);
+    }
+  }
+}
+
 Result<void> verify(Module& module, std::vector<std::string>& warnings) {
   bool brokenDebugInfo = false;
   PTXKIT_TRY(passes::verify(module, &brokenDebugInfo));
+  dropMalformedFieldLists(module);
   if (brokenDebugInfo || getDebugMetadataVersionFromModule(module) != DEBUG_METADATA_VERSION) {
     if (StripDebugInfo(module)) {
       warnings.push_back(module.getModuleIdentifier() +

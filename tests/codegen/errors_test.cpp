@@ -61,6 +61,23 @@ TEST(Errors, MistakesInTheInputSayWhere) {
   });
 }
 
+TEST(Errors, NumbersThatCrashTheParserAreRefused) {
+  expectRefusals({
+      {kernel("%a = add i32 %4294967295, 1"), ErrorCode::LimitExceeded, {"%4294967295", "-1"}},
+      {"@a = global ptr @04294967294", ErrorCode::LimitExceeded, {"test.ll:1:17:"}},
+      {kernel("%a = add i32 %4294967293, 1"), ErrorCode::InvalidSource, {"undefined value"}},
+  });
+}
+
+TEST(Errors, MalformedAliasingHintsAreDropped) {
+  const std::string ir = kernel(
+      "%s = alloca { i32, i32 }\n"
+      "call void @llvm.memcpy.p0.p0.i64(ptr %s, ptr %p, i64 8, i1 false), !tbaa.struct !0\n"
+      "%at = getelementptr i8, ptr %s, i64 4\n%x = load i32, ptr %at\nstore i32 %x, ptr %p",
+      R"(!0 = !{!"a", !"b", !"c"})");
+  EXPECT_TRUE(shows(generate(ir).value().code, {"st.global"}));
+}
+
 TEST(Errors, WhatTheTargetLacksIsNamed) {
   constexpr ErrorCode kCode = ErrorCode::Unsupported;
   expectRefusals({
