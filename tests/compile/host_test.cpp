@@ -262,6 +262,9 @@ TEST_F(Isolated, WorksInAHostThatIgnoresSigchld) {
 }
 
 TEST_F(Isolated, GivesAForkedChildWorkersAndThreadsOfItsOwn) {
+#if defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "ThreadSanitizer allows no new thread in a forked child";
+#endif
   const pid_t parents = worker();
   const PendingArtifact pending = compiler.compileAsync({storing(1), toPtx()});
   ASSERT_TRUE(succeeded(pending.get()));
