@@ -72,7 +72,8 @@ def python() -> Iterator[str]:
 
 
 def flags() -> Iterator[str]:
-    option = re.compile(r"^  (-[\w-]+(?:\{\w*\})?(?:,-[\w-]+(?:\{\w*\})?)*)( \S)?", re.MULTILINE)
+    spelling = r"-[\w-]+(?:\{\w*\})?"
+    option = re.compile(rf"^  ({spelling}(?:,{spelling})*)( (?!Excludes:|Needs:)\S)?", re.MULTILINE)
     for tool in TOOLS:
         for names, value in option.findall(output_of(ROOT / "build/bin" / tool, "--help")):
             for name in re.findall(r"-[\w-]+", names):

@@ -28,7 +28,7 @@ def parse(code: str, flags: list[str], name_filter: str) -> Iterator[Node]:
         "-Xclang",
         f"-ast-dump-filter={name_filter}",
     ]
-    command = [llvm_program("clang"), *flags, *dump, "-"]
+    command = [llvm_program("clang"), "-Wno-invalid-offsetof", *flags, *dump, "-"]
     text = subprocess.run(command, input=code, stdout=subprocess.PIPE, text=True, check=True).stdout
     for start in re.finditer(r"^\{", text, re.MULTILINE):
         yield json.JSONDecoder().raw_decode(text, start.start())[0]
