@@ -115,7 +115,7 @@ class Estimate {
     const auto waves = static_cast<double>(config_.waves);
     // The more warpgroups there are, the more of one's deferred work the others cover.
     const bool defersEpilogue = config_.deferStores && !config_.holdsRounded;
-    const double exposed = defersEpilogue ? (config_.consumers == 3 ? 0.65 : 0.9) : 1;
+    const double exposed = defersEpilogue ? (config_.consumers == 3 ? 0.55 : 0.7) : 1;
     const double reading =
         reads / (config_.loadsMatrices ? kStageReadRate : kDirectStoreRate) * waves;
     // Buffers take part of a tile that is not deferred.
