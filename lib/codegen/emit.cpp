@@ -35,7 +35,11 @@ class FilteringPassManager : public legacy::PassManager {
 
   void add(Pass* pass) override {
     const PassInfo* info = Pass::lookupPassInfo(pass->getPassID());
-    if (info != nullptr && is_contained(skipped_, std::string_view(info->getPassArgument()))) {
+    const bool skipped =
+        info != nullptr && is_contained(skipped_, std::string_view(info->getPassArgument()));
+    // Its behaviour is undefined for a texture handle that is computed. Without it every handle
+    // stays in a register, which all GPUs take.
+    if (skipped || pass->getPassName() == "NVPTX Replace Image Handles") {
       delete pass;
     } else {
       legacy::PassManager::add(pass);

@@ -204,6 +204,28 @@ TEST(LibNvvm, IntrinsicsBecomeTheirInstructions) {
   }
 }
 
+TEST(LibNvvm, ATextureHandleMayBeComputed) {
+  for (const char* handle : {"select i1 %c, i64 %named, i64 %loaded", "add i64 %loaded, 1",
+                             "add i64 3, 4", "add i64 %named, 0"}) {
+    const std::string ir = kernel(strFormat(R"(
+      %loaded = load i64, ptr %p
+      %c = icmp eq i64 %loaded, 0
+      %named = call i64 @llvm.nvvm.texsurf.handle.internal.p1(ptr addrspace(1) @texture)
+      %h = {}
+      %r = call {{float, float, float, float}} @llvm.nvvm.tex.unified.1d.v4f32.s32(i64 %h, i32 0)
+      store {{float, float, float, float}} %r, ptr %p)",
+                                            handle),
+                                  R"(
+      @texture = addrspace(1) global i64 0
+      !nvvm.annotations = !{!0}
+      !0 = !{ptr addrspace(1) @texture, !"texture", i32 1})");
+    const std::string ptx = assembledPtx(requestFor(ir));
+    const std::size_t fetch = ptx.find("tex.1d");
+    ASSERT_NE(fetch, std::string::npos) << handle;
+    EXPECT_EQ(ptx.substr(ptx.find('[', fetch), 4), "[%rd") << handle;
+  }
+}
+
 const std::string kArithmetic = R"(
   %floor = call float @__nv_floorf(float %x)
   %root = call float @__nv_sqrtf(float %floor)
