@@ -18,7 +18,11 @@ std::string formatArguments(fmt::string_view pattern, fmt::format_args arguments
 template <class... Arguments>
 std::string strFormat(fmt::format_string<const Arguments&...> pattern,
                       const Arguments&... arguments) {
+#if FMT_VERSION >= 100000
+  return formatArguments(pattern.get(), fmt::make_format_args(arguments...));
+#else
   return formatArguments(pattern, fmt::make_format_args(arguments...));
+#endif
 }
 
 std::string_view trim(std::string_view text);

@@ -115,7 +115,8 @@ TEST_F(GpuLowering, ComposedCFunctionsAreWithinSixUlps) {
       {"powrf", 2, [](Real x, Real y) { return std::exp(y * std::log(x)); }},
       {"nextupf", 1, [](Real x, Real) -> Real { return nextupf(static_cast<float>(x)); }},
       {"fmaxmagf", 2, [](Real x, Real y) { return fmaxmagl(x, y); }},
-      {"fminimum_magf", 2, [](Real x, Real y) { return fminimum_magl(x, y); }},
+      {"fminimum_magf", 2,
+       [](Real x, Real y) { return std::isunordered(x, y) ? NAN : fminmagl(x, y); }},
   };
   for (const Function& f : functions) {
     const bool two = f.operands == 2;
