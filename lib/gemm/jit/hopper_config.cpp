@@ -96,11 +96,13 @@ bool fitRegisters(const Problem& problem, HopperConfig& config) {
   const bool threadsReadMatrix = readsMatrix(problem) && !config.loadsMatrices;
   const bool isCustom = !problem.customEpilogue.empty();
   const int epilogue = threadsReadMatrix ? 48 : (isCustom || !config.bulkStore ? 16 : 0);
-  const int bias =
-      !problem.bias ? 0 : (config.swapped ? 2 * config.slabs() : config.tileY / 64 + 1);
+  const int biasAlongY =
+      productColumnsPerOutput(problem) * static_cast<int>(ceilDiv(config.outputY, 64));
+  const int bias = !problem.bias ? 0 : (config.swapped ? 2 * config.slabs() : biasAlongY);
+  const int addends = bias + (config.loadsMatrices ? 4 : 0);
   const int sums = config.slabs() * config.tileY / 2;
   const int promotion = isFp8(problem.input) ? config.tileY / 2 : 0;
-  const int spare = config.consumerRegisters - kOtherRegisters - sums - promotion - bias;
+  const int spare = config.consumerRegisters - kOtherRegisters - sums - promotion - addends;
   // FP8 spends the time between its multiplies on promotion.
   if (config.staged && config.waves > 1 && !isFp8(problem.input)) {
     const bool canHoldSums = sums + 16 + epilogue <= spare;
