@@ -4,6 +4,13 @@
 
 #include "testing/places.h"
 
+#if defined(__SANITIZE_ADDRESS__)
+// nvJitLink loses 200 bytes in each process that uses it.
+extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
+  return "leak:libnvJitLink\n";
+}
+#endif
+
 int main(int argc, char** argv) {
   // Tests never touch the user's own cache, and property tests repeat unless a seed is given.
   const ptxkit::test::ScratchFolder cache;
