@@ -300,12 +300,15 @@ TEST(FloatPolicy, FlushingLeavesSixteenBitArithmeticAlone) {
 }
 
 TEST(FloatPolicy, FlushingLeavesSixteenBitComparisonsAlone) {
-  for (const char* type : {"half", "bfloat"}) {
+  for (const auto& [type, instruction] :
+       {std::pair("half", "setp.lt.f16"), {"bfloat", "setp.lt.bf16"}}) {
     const std::string ir =
         kernel(strFormat("%a = load volatile {0}, ptr %p\n%b = load volatile {0}, ptr %p\n%c = "
                          "fcmp olt {0} %a, %b\nstore i1 %c, ptr %p",
                          type));
-    EXPECT_TRUE(shows(withPolicy(ir, {.flushDenormals = true}), {"setp.lt.", "!ftz"})) << type;
+    codegen::Request request = requestFor(ir);
+    request.floats.flushDenormals = true;
+    EXPECT_TRUE(shows(assembledPtx(request), {instruction, "!ftz"})) << type;
   }
 }
 
