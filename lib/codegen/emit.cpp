@@ -35,11 +35,8 @@ class FilteringPassManager : public legacy::PassManager {
 
   void add(Pass* pass) override {
     const PassInfo* info = Pass::lookupPassInfo(pass->getPassID());
-    const bool skipped =
-        info != nullptr && is_contained(skipped_, std::string_view(info->getPassArgument()));
-    // Its behaviour is undefined for a texture handle that is computed. Without it every handle
-    // stays in a register, which all GPUs take.
-    if (skipped || pass->getPassName() == "NVPTX Replace Image Handles") {
+    const StringRef name = info != nullptr ? info->getPassArgument() : pass->getPassName();
+    if (is_contained(skipped_, std::string_view(name))) {
       delete pass;
     } else {
       legacy::PassManager::add(pass);

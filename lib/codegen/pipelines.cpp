@@ -191,6 +191,9 @@ constexpr std::string_view kIdleOnGpu[] = {
 PassPlan planPasses(const Module& module, int level, int sm) {
   const Traits traits = traitsOf(module, sm);
   PassPlan plan{optimizerFor(traits, level), {std::begin(kIdleOnGpu), std::end(kIdleOnGpu)}};
+  // Its behaviour is undefined for a texture handle that is computed. Without it every handle stays
+  // in a register.
+  plan.skippedInBackEnd.emplace_back("NVPTX Replace Image Handles");
   // It is there to clean up after loop strength reduction.
   if (!traits.loops) plan.skippedInBackEnd.emplace_back("gvn");
   return plan;

@@ -20,6 +20,7 @@ struct PassPlan {
   /// In the syntax of `opt -passes`.
   std::string optimizer;
   /// The back-end passes to leave out, by the names that `llc -debug-pass=Arguments` prints.
+  /// One that LLVM has not registered has no such name, and goes by its title.
   std::vector<std::string_view> skippedInBackEnd;
 };
 
