@@ -47,5 +47,11 @@ TEST(Subprocess, ReportsSignalsTimeoutsAndMissingPrograms) {
   EXPECT_TRUE(failedWith(runCommand({.arguments = {"/no/such"}}), ErrorCode::NotFound));
 }
 
+TEST(Subprocess, TheTimeoutHoldsForAProgramThatClosesItsOutput) {
+  EXPECT_TRUE(failedWith(runCommand({.arguments = {"/bin/sh", "-c", "exec /bin/sleep 60 >&- 2>&-"},
+                                     .timeout = std::chrono::milliseconds(200)}),
+                         ErrorCode::LimitExceeded));
+}
+
 }  // namespace
 }  // namespace ptxkit::test
