@@ -77,6 +77,19 @@ TEST(Doctor, ExplainSaysWhyEachPlaceLost) {
   }
 }
 
+TEST(Doctor, RefusesOnlyWhatDoesNotFitAndWarnsOfItOnce) {
+  const Machine machine(R"(PTXKIT_PTXAS=@/notes
+                           PTXKIT_CUBLAS=@/other/libcublas.so.11.3.0.106
+                           notes
+                           other/libcublas.so.11.3.0.106
+                           usr/local/cuda/lib64/libcublasLt.so.11.11.3.6)");
+  const CommandOutcome outcome = doctor(machine, "");
+  EXPECT_TRUE(contains(outcome.output, "ptxas        missing")) << outcome.output;
+  EXPECT_TRUE(contains(outcome.output, "cublas       refused")) << outcome.output;
+  EXPECT_TRUE(contains(outcome.errors, "cannot work with")) << outcome.errors;
+  EXPECT_EQ(outcome.errors.find("cannot work with"), outcome.errors.rfind("cannot work with"));
+}
+
 TEST(Doctor, DiagnosesTheDriver) {
   const std::pair<const char*, const char*> cases[] = {
       {"MOCK_DRIVER_CUDA=11080\n usr/lib64/libcuda.so.1 : mock",

@@ -1,6 +1,13 @@
 #include "ptx-doctor/report.h"
 
+#include <algorithm>
+
 namespace ptxkit::doctor {
+
+void Report::warn(const Error& error) {
+  std::string warning = error.message() + "; " + error.remedy();
+  if (std::ranges::count(warnings, warning) == 0) warnings.push_back(std::move(warning));
+}
 
 Report examine(const Toolkit& toolkit, const Request& request) {
   Report report{.toolkit = toolkit, .warnings = toolkit.warnings()};
@@ -8,9 +15,7 @@ Report examine(const Toolkit& toolkit, const Request& request) {
     const bool perTarget = name == "libdevice" && request.arch;
     ComponentReport component{name,
                               perTarget ? toolkit.libdevice(*request.arch) : toolkit.require(name)};
-    if (!component.found && component.found.error().code() == ErrorCode::Incompatible) {
-      report.warn(component.found.error());
-    }
+    if (component.refused()) report.warn(component.found.error());
     if (component.found && request.load) {
       Result<Library> library = Library::load(toolkit, name);
       const bool isLibrary = library || library.error().code() != ErrorCode::InvalidArgument;

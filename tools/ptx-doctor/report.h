@@ -20,6 +20,9 @@ struct ComponentReport {
   Result<Component> found;
   /// Empty unless it is a library and loading was asked for.
   std::optional<Result<Library>> loaded;
+
+  /// It is installed, but does not fit the rest.
+  bool refused() const { return !found && found.error().code() == ErrorCode::Incompatible; }
 };
 
 struct Gpu {
@@ -35,7 +38,8 @@ struct Report {
   std::vector<Gpu> gpus;
   std::vector<std::string> warnings;
 
-  void warn(const Error& error) { warnings.push_back(error.message() + "; " + error.remedy()); }
+  /// Adds the error's message and remedy, unless they are there already.
+  void warn(const Error& error);
 };
 
 Report examine(const Toolkit& toolkit, const Request& request);

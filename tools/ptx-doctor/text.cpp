@@ -32,8 +32,7 @@ std::string versionText(const std::optional<Version>& version) {
 
 Row componentRow(const ComponentReport& component) {
   if (!component.found) {
-    const bool missing = component.found.error().code() == ErrorCode::ComponentMissing;
-    return {component.name, missing ? "missing" : "refused", "-", "-", "-"};
+    return {component.name, component.refused() ? "refused" : "missing", "-", "-", "-"};
   }
   std::string status = "found";
   if (const auto& library = component.loaded) {
@@ -46,7 +45,7 @@ Row componentRow(const ComponentReport& component) {
 std::string remedies(const Report& report) {
   std::string text;
   for (const ComponentReport& component : report.components) {
-    if (component.found || component.found.error().code() == ErrorCode::Incompatible) continue;
+    if (component.found || component.refused()) continue;
     const Error& error = component.found.error();
     text += strFormat("  {}\n    {}\n", error.message(), error.remedy());
   }
