@@ -11,6 +11,7 @@ namespace ptxkit::discovery {
 namespace {
 
 constexpr std::string_view kSubject = "cuda";
+constexpr const char* kToolkitVariables[] = {"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "NVHPC_ROOT"};
 
 enum class Holds { Nothing, SomePart, Libdevice };
 
@@ -47,7 +48,7 @@ class Finder {
 
   Result<void> run() {
     PTXKIT_TRY(addExplicitRoot());
-    for (const std::string_view name : kToolkitVariables) addVariable(std::string(name));
+    for (const char* name : kToolkitVariables) addVariable(name);
     addActiveEnvironments();
     list_ = &found_.guessed;
     addUserSite();

@@ -68,7 +68,6 @@ constexpr std::string_view kSites[] = {"lib/python*/site-packages", "lib64/pytho
                                        "lib/python*/dist-packages", "lib/pypy*/site-packages"};
 constexpr std::string_view kAllWheelLibraries[] = {"nvidia/*/lib"};
 constexpr std::string_view kDebian[] = {"lib/cuda", "lib/nvidia-cuda-toolkit"};
-constexpr std::string_view kVariables[] = {"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "NVHPC_ROOT"};
 constexpr std::string_view kRoots[] = {
     "usr/local/cuda",
     "opt/cuda",
@@ -107,7 +106,6 @@ constinit const Patterns kSdkToolkits = kSdk;
 constinit const Patterns kSitePackages = kSites;
 constinit const Patterns kWheelLibraries = kAllWheelLibraries;
 constinit const Patterns kDebianRoots = kDebian;
-constinit const Patterns kToolkitVariables = kVariables;
 constinit const Patterns kSystemRoots = kRoots;
 constinit const Patterns kSystemPythons = kPythons;
 constinit const Patterns kSystemLibraries = kSystemFolders;

@@ -43,7 +43,6 @@ extern const Patterns kWheelLibraries;
 /// Debian's stand-ins for a toolkit's root, whose files really spread over the prefix above them.
 extern const Patterns kDebianRoots;
 
-extern const Patterns kToolkitVariables;
 extern const Patterns kSystemRoots;
 /// Prefixes in which the system's Python keeps its packages.
 extern const Patterns kSystemPythons;
