@@ -3,7 +3,8 @@
 # Gives a target CuQuantum::<component>, and CuQuantum_<component>_VERSION, _INCLUDE_DIR and
 # _LIBRARY. The libraries are numbered apart, so the version asked for, and CuQuantum_VERSION, are
 # those of the first component. With none named, custatevec is required and cutensornet optional.
-# Reads CUQUANTUM_ROOT and CUQUANTUM_PATH, and CuQuantum_CUDA_VERSION in place of the toolkit's.
+# Reads <COMPONENT>_ROOT, CUQUANTUM_ROOT and CUQUANTUM_PATH, and CuQuantum_CUDA_VERSION in place of
+# the toolkit's.
 
 include("${CMAKE_CURRENT_LIST_DIR}/PtxkitNvidiaLibrary.cmake")
 if(NOT CuQuantum_FIND_COMPONENTS)

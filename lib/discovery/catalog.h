@@ -1,4 +1,4 @@
-// What ptxkit knows about each component. The search and the loader hold no component's name.
+// What ptxkit knows about each component.
 #pragma once
 
 #include <optional>

@@ -20,7 +20,8 @@ class Installation {
   /// The setting, variable or kind of place that led here.
   const std::string& origin() const { return origin_; }
   const std::vector<std::string>& foldersFor(FileKind kind) const;
-  /// What the installers recorded here, the newest first. Read when first asked for.
+  /// What the installers recorded here: the version files, then conda's and pip's records, the
+  /// newest first. Read when first asked for.
   const std::vector<Package>& packages() const;
 
   /// Adds a folder that the layout does not name.

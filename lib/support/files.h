@@ -42,7 +42,7 @@ Result<std::string> readAll(int descriptor, std::string_view name,
 Result<void> writeAll(int descriptor, std::string_view name, std::string_view bytes);
 
 /// Readers see the old file or the whole new one. A device or pipe is written in place, and a
-/// symbolic link is followed. `mode` is for a new file, before the umask.
+/// link to an existing file is followed. `mode` is for a new file, before the umask.
 Result<void> writeFileAtomically(const std::string& path, std::string_view bytes,
                                  unsigned mode = 0666);
 

@@ -20,8 +20,8 @@ class Machine {
   ///   path = text            a file with that text, in which \n is a line end
   ///   path : toolkit 12.4.1  a folder with bin/ptxas and nvvm/libdevice/libdevice.10.bc
   ///   path : mock            a copy of mock_library.c's library
-  ///   path : words           by its name, ptxas or nvcc of that version, or a library that needs
-  ///   those path                   by its name, a libdevice, a library, or a file of some text
+  ///   path : words           by its name, ptxas or nvcc of that version, or a library needing them
+  ///   path                   by its name, a libdevice, a library, or a file of some text
   explicit Machine(std::string_view description);
   ~Machine();
 
