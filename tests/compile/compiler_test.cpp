@@ -300,6 +300,13 @@ TEST(Link, KeepsPrivateNamesApartAndOneCopyOfWeakOnes) {
   EXPECT_TRUE(mentions(artifact.ptx(), "own$1 = 1"));
 }
 
+TEST(Link, RenamesNoStringToTheNameOfAnother) {
+  const Source two = Source::cuda(R"(__global__ void two() { printf("a"); printf("b"); })");
+  const Source one = Source::cuda(R"(__global__ void one() { printf("c"); })");
+  EXPECT_TRUE(succeeded(uncachedCompiler().compile({one, two}, CompileOptions(kAmpere))));
+  EXPECT_TRUE(succeeded(uncachedCompiler().compile({two, one}, CompileOptions(kAmpere))));
+}
+
 TEST(Link, ExplainsWhatDoesNotFit) {
   const std::vector<std::pair<const char*, const char*>> cases{
       {"__device__ int in_cuda(int) { return 1; } __device__ int bias;", "extern \"C\""},

@@ -73,7 +73,13 @@ std::vector<std::string> madeDistinct(std::span<const Unit> units) {
         clashing.insert(declaration.name);
       }
     }
-    texts.push_back(madeDistinct(units[index].text, clashing, strFormat("${}", index), lastFile));
+    // NVRTC numbers its own names in the same way: "$str", "$str$1".
+    std::string suffix = strFormat("${}", index);
+    const auto isTaken = [&](std::string_view name) {
+      return declarers.contains(std::string(name) + suffix);
+    };
+    while (std::ranges::any_of(clashing, isTaken)) suffix.insert(0, "$");
+    texts.push_back(madeDistinct(units[index].text, clashing, suffix, lastFile));
   }
   return texts;
 }
