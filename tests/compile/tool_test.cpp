@@ -96,6 +96,12 @@ TEST_F(Tool, CompilesManyFilesAndGoesOnPastABadOne) {
   EXPECT_EQ(run({wave, folder.path("wave.cu"), "--output-dir", folder.path("out")}).exitStatus, 2);
 }
 
+TEST_F(Tool, WritesNoReportOverAnInput) {
+  const std::string input = folder.write("k.txt", storing(1).bytes());
+  EXPECT_EQ(run({input, arch, "--report=text", "--output-dir", folder.path()}).exitStatus, 2);
+  EXPECT_EQ(written("k.txt"), storing(1).bytes());
+}
+
 TEST_F(Tool, ShowsAndClearsItsCache) {
   EXPECT_FALSE(contains(succeed({wave, arch, "--explain"}), "from the cache"));
   EXPECT_TRUE(mentions(succeed({wave, arch, "--explain"}), "from the cache"));

@@ -146,9 +146,7 @@ class Session {
     if (arguments_.report.empty()) return {};
     const bool json = arguments_.report == "json";
     const std::string report = artifact.report(json ? ReportFormat::Json : ReportFormat::Text);
-    if (isBatch()) {
-      return writeOutput(fs::path(item.output).replace_extension(json ? ".json" : ".txt"), report);
-    }
+    if (isBatch()) return writeOutput(reportFile(item, arguments_), report);
     if (item.output != "-") return writeOutput("-", report);
     printError(report);
     return {};

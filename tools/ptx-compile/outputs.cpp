@@ -48,22 +48,29 @@ Result<std::vector<Item>> oneItemEach(const Arguments& arguments, const OutputKi
   return items;
 }
 
-Result<void> checkOutput(const Item& item, const Arguments& arguments, const OutputKind& kind) {
-  if (item.output == "-" && kind.binary && isatty(STDOUT_FILENO) != 0) {
-    return wrongCall(strFormat("the {} would be written to the terminal", kind.name),
-                     "name a file with -o");
-  }
+Result<void> checkNotAnInput(const std::string& output, const Arguments& arguments) {
   std::error_code missing;
-  if (!fs::is_regular_file(item.output, missing)) return {};
+  if (!fs::is_regular_file(output, missing)) return {};
   for (const auto* inputs : {&arguments.inputs, &arguments.libraries}) {
     for (const std::string& input : *inputs) {
-      if (fs::equivalent(input, item.output, missing)) {
+      if (fs::equivalent(input, output, missing)) {
         return wrongCall(strFormat("the output would overwrite the input '{}'", input),
                          "choose another name for the output");
       }
     }
   }
   return {};
+}
+
+Result<void> checkOutput(const Item& item, const Arguments& arguments, const OutputKind& kind) {
+  if (item.output == "-" && kind.binary && isatty(STDOUT_FILENO) != 0) {
+    return wrongCall(strFormat("the {} would be written to the terminal", kind.name),
+                     "name a file with -o");
+  }
+  if (!arguments.outputFolder.empty() && !arguments.report.empty()) {
+    PTXKIT_TRY(checkNotAnInput(reportFile(item, arguments), arguments));
+  }
+  return checkNotAnInput(item.output, arguments);
 }
 
 }  // namespace
@@ -82,6 +89,10 @@ std::optional<OutputKind> requestedKind(const Arguments& arguments) {
 
 OutputKind outputKind(const Arguments& arguments) {
   return requestedKind(arguments).value_or(arguments.architectures.size() > 1 ? kFatbin : kPtx);
+}
+
+std::string reportFile(const Item& item, const Arguments& arguments) {
+  return fs::path(item.output).replace_extension(arguments.report == "json" ? ".json" : ".txt");
 }
 
 Result<std::vector<Item>> planItems(const Arguments& arguments) {

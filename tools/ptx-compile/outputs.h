@@ -31,6 +31,9 @@ struct Item {
   std::string output;
 };
 
+/// Where the item's report goes with --output-dir.
+std::string reportFile(const Item& item, const Arguments& arguments);
+
 /// Fails for a wrong call, before anything is read or written.
 Result<std::vector<Item>> planItems(const Arguments& arguments);
 
