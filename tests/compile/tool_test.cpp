@@ -51,6 +51,7 @@ TEST_F(Tool, ReadsOtherCompilersSpellings) {
   const std::vector<std::pair<Words, const char*>> cases{
       {{wave, "-mcpu=sm_86", "-O2", "-O3"}, ".target sm_86"},
       {{"-arch", "compute_90a", wave, "-ftz=true"}, "mul.rn.ftz.f32"},
+      {{arch, wave, "-ftz=false", "-ftz=true"}, "mul.rn.ftz.f32"},
       {{arch, "-DN=3", cuda, "--use_fast_math", "-std=c++17"}, "div.approx"},
       {{arch, "-Xnvrtc", "-DN=3", "--ftz", cuda, "--prec-div=false"}, "div.full.ftz"},
       {{arch, "-D", "N", cuda, "--ftz=false", "-Xptxas", "-O1,-w", "--report", "text"},
@@ -71,6 +72,7 @@ TEST_F(Tool, RefusesWithARemedyAndLeavesTheOutputAlone) {
       {{folder.path(), arch}, 1, "saved compile"},
       {{}, 2, "INPUT"},
       {{wave, "--bogus"}, 2, "--bogus"},
+      {{wave, "--ftz=banana"}, 2, "banana"},
       {{wave, "-O7"}, 2, "7"},
       {{wave, "--arch=sm_80,sm_90"}, 2, "fatbin"},
       {{out}, 2, "overwrite"}};

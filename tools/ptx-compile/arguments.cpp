@@ -33,14 +33,15 @@ void addChoice(CLI::App& app, const std::string& name, std::string& value,
   addText(app, name, value, "", help)->transform(CLI::IsMember(choices, CLI::ignore_case));
 }
 
-CLI::Option* addSwitch(CLI::App& app, const std::string& name, std::optional<bool>& value,
-                       const std::string& help) {
-  return app.add_flag_function(name, [&value](std::int64_t count) { value = count > 0; }, help);
+/// NAME or NAME=BOOL. A flag of CLI11's would add its values up.
+void addSwitch(CLI::App& app, const std::string& name, std::optional<bool>& value,
+               const std::string& help) {
+  app.add_option(name, value, help)->expected(0)->take_last()->type_name("");
 }
 
-CLI::Option* addSize(CLI::App& app, const std::string& name, std::optional<std::uint64_t>& value,
-                     const std::string& help) {
-  return app.add_option(name, value, help)
+void addSize(CLI::App& app, const std::string& name, std::optional<std::uint64_t>& value,
+             const std::string& help) {
+  app.add_option(name, value, help)
       ->transform(CLI::AsSizeValue(false).description(""))
       ->type_name("SIZE");
 }
@@ -58,7 +59,7 @@ void addFileOptions(CLI::App& app, Arguments& to) {
   app.add_option("-j,--jobs", to.jobs, "Compiles at once. Default: one for each CPU")
       ->check(CLI::Range(1, 1024).description(""));
   addChoice(app, "--emit", to.emit, {"ptx", "cubin", "fatbin", "llvm", "bc", "artifact"},
-            "Default: OUT's extension, else ptx");
+            "Default: OUT's extension, else fatbin for several architectures, else ptx");
   addChoice(app, "-x,--language", to.language, {"ll", "cu", "ptx"},
             "Default: each input's extension, else its contents");
   addList(app, "--arch", to.architectures, "ARCH",
