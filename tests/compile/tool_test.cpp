@@ -126,6 +126,13 @@ TEST_F(Tool, DumpsStagesAndReplaysAFailure) {
   EXPECT_TRUE(contains(dumps, "call float @__nv_sinf") && contains(dumps, ".entry wave"));
 }
 
+TEST_F(Tool, MakesAFatbinFromASavedCompileButNotFromAnArtifact) {
+  const std::string saved = sourcePath("tests/compile/fixtures/");
+  EXPECT_TRUE(succeed({saved + "job-v1", "--arch=sm_80,sm_90"}).starts_with("\x50\xED\x55\xBA"));
+  EXPECT_TRUE(mentions(run({saved + "artifact-v1.ptxkit", "--emit=fatbin"}).errors,
+                       "compile the source again"));
+}
+
 TEST_F(Tool, TurnsACrashIntoAMessage) {
   const ScopedVariable nvrtc("PTXKIT_NVRTC", buildPath("lib/libmock-nvrtc.so"));
   for (const char* mode : {"--no-cache", "--isolated"}) {

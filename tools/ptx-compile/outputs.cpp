@@ -122,8 +122,11 @@ Result<std::string> outputBytes(const Artifact& artifact, const OutputKind& kind
                                                          : artifact.llvm();
   if (!bytes.empty()) return bytes;
   return Error(ErrorCode::Unsupported, strFormat("there is no {} to write", kind.name),
-               "emit PTX or a fatbin, which the driver assembles, or use a CUDA toolkit whose "
-               "ptxas knows this GPU");
+               kind.emit == Emit::Cubin
+                   ? "emit PTX or a fatbin, which the driver assembles, or use a CUDA toolkit "
+                     "whose ptxas knows this GPU"
+                   : "the input was saved for another kind of output: name that with --emit, or "
+                     "compile the source again");
 }
 
 }  // namespace ptxkit::tool

@@ -143,7 +143,9 @@ Result<CompileJob> JobMaker::make(const std::vector<std::string>& inputs,
   PTXKIT_TRY_ASSIGN(const CompileJob job, read(inputs));
   CompileOptions options = job.options();
   // A replay goes as far as the saved compile did, or it could miss the failure.
-  if (!isSavedJob(inputs) || requestedKind(arguments_)) options.emit(stageToReach(arguments_));
+  if (!isSavedJob(inputs) || requestedKind(arguments_) || arguments_.architectures.size() > 1) {
+    options.emit(stageToReach(arguments_));
+  }
   for (const std::string& name : arguments_.architectures) {
     PTXKIT_TRY_ASSIGN(const Target target, parseTarget(name));
     &name == arguments_.architectures.data() ? options.target(target) : options.addTarget(target);
