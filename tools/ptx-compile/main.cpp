@@ -1,7 +1,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdio>
 #include <filesystem>
 
@@ -166,22 +165,12 @@ Result<void> showCache(const Compiler& compiler) {
                      cache.diskBytes(), cache.diskLimitBytes()));
 }
 
-void warnAbout(const Toolkit& toolkit) {
-  for (const std::string& warning : toolkit.warnings()) {
-    // A warning starts with its component's name, and these have no part in a compile.
-    const auto isAbout = [&](const char* library) { return warning.starts_with(library); };
-    if (std::ranges::none_of(std::array{"cublas", "cudnn", "cutensor", "custatevec"}, isAbout)) {
-      warn(kProgram, warning);
-    }
-  }
-}
-
 Result<int> run(const Arguments& arguments, const std::vector<Item>& items) {
   PTXKIT_TRY_ASSIGN(const Compiler compiler, makeCompiler(arguments));
   if (arguments.clearCache) PTXKIT_TRY(compiler.clearCache());
   int status = kSuccess;
   if (!items.empty()) {
-    warnAbout(compiler.toolkit());
+    for (const std::string& warning : compiler.toolkit().warnings()) warn(kProgram, warning);
     status = Session(arguments, compiler).run(items);
   }
   if (arguments.cacheStatistics) PTXKIT_TRY(showCache(compiler));
