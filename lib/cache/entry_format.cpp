@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "support/archive.h"
+
 namespace ptxkit::cache {
 namespace {
 
@@ -10,12 +12,9 @@ constexpr std::size_t kHeaderBytes = 56;
 
 std::string headerFor(const Digest& key, std::string_view payload) {
   const Digest checksum = hashBytes(payload);
-  std::string header = "PTXKITCE";
-  for (const std::uint64_t number : {kFormatVersion, key.high, key.low, checksum.high, checksum.low,
-                                     std::uint64_t{payload.size()}}) {
-    for (int shift = 0; shift < 64; shift += 8) header += static_cast<char>(number >> shift);
-  }
-  return header;
+  ArchiveWriter numbers;
+  numbers(kFormatVersion, key.high, key.low, checksum.high, checksum.low, payload.size());
+  return "PTXKITCE" + numbers.bytes;
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <future>
 
 #include "compile/compiler_state.h"
+#include "support/parallel.h"
 
 namespace ptxkit {
 namespace {
@@ -57,7 +58,7 @@ struct detail::PendingState {
           task->runIfUnclaimed(*state);
           if (finished) finished();
         },
-        threads > 0 ? threads : compile::usableCpuCount());
+        threads > 0 ? threads : availableCores());
   }
   PendingState(const PendingState&) = delete;
   PendingState& operator=(const PendingState&) = delete;

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "compile/ptx/module.h"
+#include "support/arithmetic.h"
 
 namespace ptxkit::compile {
 namespace {
@@ -57,7 +58,7 @@ std::string bytesOf(const Header& header) {
 
 std::string image(ImageKind kind, Target target, Version codeVersion, std::string code) {
   if (kind == ImageKind::Ptx) code += '\0';
-  code.resize((code.size() + 7) / 8 * 8);
+  code.resize(roundUp(std::ssize(code), 8));
   ImageHeader header{.kind = kind,
                      .paddedSize = code.size(),
                      .codeMinor = static_cast<std::uint16_t>(codeVersion.minorNumber()),

@@ -75,8 +75,7 @@ Result<void> Job::validate() const {
   if (sources.empty()) return invalid("there is nothing to compile", "pass at least one source");
   PTXKIT_TRY(validateOptions(options));
   for (const Source& source : sources) PTXKIT_TRY(validateSource(source));
-  const bool emitsLlvm = options.emit == Emit::LlvmText || options.emit == Emit::LlvmBitcode;
-  if (emitsLlvm && (has(Source::Language::Cuda) || has(Source::Language::Ptx))) {
+  if (emitsLlvm() && (has(Source::Language::Cuda) || has(Source::Language::Ptx))) {
     return invalid("CUDA C++ and PTX cannot be turned into LLVM IR", "emit PTX or a cubin");
   }
   if (!options.nameExpressions.empty() && !has(Source::Language::Cuda)) {

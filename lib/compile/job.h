@@ -73,6 +73,9 @@ struct Job {
   CompileOptionsState options;
 
   bool has(Source::Language language) const;
+  bool emitsLlvm() const {
+    return options.emit == Emit::LlvmText || options.emit == Emit::LlvmBitcode;
+  }
   /// Refuses what no toolkit could compile.
   Result<void> validate() const;
 };

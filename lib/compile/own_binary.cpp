@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include "support/arithmetic.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -21,14 +22,13 @@ std::string findBuildId() {
                            __ehdr_start.e_phnum);
   for (const auto& segment : segments) {
     if (segment.p_type != PT_NOTE) continue;
-    const auto padded = [](std::size_t size) { return (size + 3) / 4 * 4; };
     // The code is position-independent, so addresses count from the header.
     const char* at = base() + segment.p_vaddr;
     for (const char* end = at + segment.p_memsz; at + sizeof(ElfW(Nhdr)) <= end;) {
       const auto* note = reinterpret_cast<const ElfW(Nhdr)*>(at);
-      const char* contents = at + sizeof *note + padded(note->n_namesz);
+      const char* contents = at + sizeof *note + roundUp(note->n_namesz, 4);
       if (note->n_type == NT_GNU_BUILD_ID) return {contents, note->n_descsz};
-      at = contents + padded(note->n_descsz);
+      at = contents + roundUp(note->n_descsz, 4);
     }
   }
   return {};

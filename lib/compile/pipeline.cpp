@@ -45,7 +45,7 @@ class Build {
   Result<ArtifactData> run() && {
     if (route_.assembler != nullptr) warmUpAssembler();
     if (job_.has(Language::LlvmIr)) PTXKIT_TRY(compileIr());
-    if (emitsLlvm()) return std::move(result_);
+    if (job_.emitsLlvm()) return std::move(result_);
     for (const Source& source : job_.sources) {
       if (source.language() == Language::Cuda) PTXKIT_TRY(compileCpp(source));
       if (source.language() == Language::Ptx) units_.push_back({source.name(), source.bytes()});
@@ -64,9 +64,6 @@ class Build {
 
  private:
   const Options& options() const { return job_.options; }
-  bool emitsLlvm() const {
-    return options().emit == Emit::LlvmText || options().emit == Emit::LlvmBitcode;
-  }
 
   void record(std::string stage, Clock::time_point start) {
     const std::chrono::duration<double> elapsed = Clock::now() - start;
@@ -121,7 +118,7 @@ class Build {
     append(result_.notes, output.notes);
     names_.symbols = std::move(output.symbols);
     names_.parameterKinds = std::move(output.parameterKinds);
-    if (emitsLlvm()) {
+    if (job_.emitsLlvm()) {
       result_.llvm = std::move(output.code);
     } else {
       dumps_.write("llvm", "ptx", output.code);

@@ -1,10 +1,5 @@
 #include "compile/thread_pool.h"
 
-#include <sched.h>
-
-#include <algorithm>
-#include <thread>
-
 namespace ptxkit::compile {
 
 ThreadPool::~ThreadPool() {
@@ -56,12 +51,6 @@ void ThreadPool::serve() {
     lock.unlock();
     work();
   }
-}
-
-std::size_t usableCpuCount() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return std::max(1U, std::thread::hardware_concurrency());
 }
 
 }  // namespace ptxkit::compile

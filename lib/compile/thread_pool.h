@@ -33,7 +33,4 @@ class ThreadPool {
   bool stopping_ = false;
 };
 
-/// How many CPUs this process may run on.
-std::size_t usableCpuCount();
-
 }  // namespace ptxkit::compile
