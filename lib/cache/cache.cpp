@@ -41,11 +41,6 @@ std::string defaultFolder() {
   return home.empty() ? "" : home + "/.cache/ptxkit";
 }
 
-Codec<std::string> bytesCodec() {
-  return {[](const std::string& value) { return value; },
-          [](std::string_view bytes) -> Result<std::string> { return std::string(bytes); }};
-}
-
 struct Cache::State {
   explicit State(Settings chosen)
       : settings(withAbsoluteFolder(std::move(chosen))),
@@ -56,9 +51,9 @@ struct Cache::State {
 
   /// Fills in `found` and returns true on a hit.
   bool lookUp(const Digest& key, const ErasedCodec& codec, Found<void>& found) {
-    if (Value value = memory.find(key); value && codec.isCurrent(value.get())) {
+    if (Value value = memory.find(key)) {
       ++memoryHits;
-      found = {std::move(value), Origin::Memory};
+      found = {std::move(value)};
       return true;
     }
     if (!hasDisk()) return false;
@@ -66,10 +61,10 @@ struct Cache::State {
     if (!stored) found.warnings = {warningFor(stored.error())};
     if (!stored || !*stored) return false;
     const Result<Value> value = codec.decode(**stored);
-    if (!value || !codec.isCurrent(value->get())) return false;
+    if (!value) return false;
     memory.insert(key, *value, (*stored)->size());
     ++diskHits;
-    found = {*value, Origin::Disk};
+    found = {*value};
     return true;
   }
 
@@ -106,12 +101,6 @@ Result<Found<void>> Cache::getOrMakeErased(const Digest& key, const ErasedCodec&
   return found;
 }
 
-Cache::Value Cache::findErased(const Digest& key, const ErasedCodec& codec) const {
-  Found<void> found;
-  if (!state_->lookUp(key, codec, found)) ++state_->misses;
-  return found.value;
-}
-
 const Settings& Cache::settings() const { return state_->settings; }
 
 Counters Cache::counters() const {
@@ -123,9 +112,9 @@ Result<DiskUsage> Cache::diskUsage() const {
   return state_->hasDisk() ? state_->disk.usage() : DiskUsage{};
 }
 
-Result<DiskUsage> Cache::clear() const {
+Result<void> Cache::clear() const {
   state_->memory.clear();
-  return state_->hasDisk() ? state_->disk.clear() : DiskUsage{};
+  return state_->hasDisk() ? state_->disk.clear() : Result<void>();
 }
 
 }  // namespace ptxkit::cache

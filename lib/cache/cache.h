@@ -23,20 +23,11 @@ struct Codec {
   std::function<std::string(const T&)> encode;
   /// An error is a miss.
   std::function<Result<T>(std::string_view)> decode;
-  /// Optional. False is a miss: for what the key cannot cover, such as the headers that a compile
-  /// turned out to include.
-  std::function<bool(const T&)> isCurrent;
 };
-
-/// For values that are their own bytes.
-Codec<std::string> bytesCodec();
-
-enum class Origin { Memory, Disk, Made };
 
 template <class T>
 struct Found {
   std::shared_ptr<const T> value;
-  Origin origin = Origin::Made;
   /// Trouble with the disk, each with its remedy. It never fails a call.
   std::vector<std::string> warnings;
 };
@@ -64,30 +55,22 @@ class Cache {
   Result<Found<T>> getOrMake(const Digest& key, const Codec<T>& codec, const Make& make) const {
     PTXKIT_TRY_ASSIGN(Found<void> found,
                       getOrMakeErased(key, erase(codec), [&] { return share<T>(make()); }));
-    return Found<T>{std::static_pointer_cast<const T>(found.value), found.origin,
-                    std::move(found.warnings)};
-  }
-
-  /// Null on a miss. It waits for nobody.
-  template <class T>
-  std::shared_ptr<const T> find(const Digest& key, const Codec<T>& codec) const {
-    return std::static_pointer_cast<const T>(findErased(key, erase(codec)));
+    return Found<T>{std::static_pointer_cast<const T>(found.value), std::move(found.warnings)};
   }
 
   /// With the folder as an absolute path.
   const Settings& settings() const;
   Counters counters() const;
   Result<DiskUsage> diskUsage() const;
-  /// Forgets every entry, and says what it removed from the disk. It deletes only files with the
-  /// names that a Cache gives, and leaves the folder.
-  Result<DiskUsage> clear() const;
+  /// Forgets every entry. It deletes only files with the names that a Cache gives, and leaves the
+  /// folder.
+  Result<void> clear() const;
 
  private:
   using Value = std::shared_ptr<const void>;
   struct ErasedCodec {
     std::function<std::string(const void*)> encode;
     std::function<Result<Value>(std::string_view)> decode;
-    std::function<bool(const void*)> isCurrent;
   };
   struct State;
 
@@ -99,15 +82,11 @@ class Cache {
   template <class T>
   static ErasedCodec erase(const Codec<T>& codec) {
     return {[&](const void* value) { return codec.encode(*static_cast<const T*>(value)); },
-            [&](std::string_view bytes) { return share<T>(codec.decode(bytes)); },
-            [&](const void* value) {
-              return !codec.isCurrent || codec.isCurrent(*static_cast<const T*>(value));
-            }};
+            [&](std::string_view bytes) { return share<T>(codec.decode(bytes)); }};
   }
 
   Result<Found<void>> getOrMakeErased(const Digest& key, const ErasedCodec& codec,
                                       const std::function<Result<Value>()>& make) const;
-  Value findErased(const Digest& key, const ErasedCodec& codec) const;
 
   std::unique_ptr<State> state_;
 };

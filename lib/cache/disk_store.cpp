@@ -157,7 +157,7 @@ Result<DiskUsage> DiskStore::usage() const {
   return DiskUsage{listing.entries.size(), listing.bytes()};
 }
 
-Result<DiskUsage> DiskStore::clear() const {
+Result<void> DiskStore::clear() const {
   PTXKIT_TRY_ASSIGN(const Listing listing, list(settings_.folder));
   for (const StoredFile& entry : listing.entries) {
     if (unlink(entry.path.c_str()) != 0 && errno != ENOENT) {
@@ -166,7 +166,7 @@ Result<DiskUsage> DiskStore::clear() const {
   }
   listing.removeLitter();
   unlink(pathOf(kTallyName).c_str());
-  return DiskUsage{listing.entries.size(), listing.bytes()};
+  return {};
 }
 
 Result<void> DiskStore::makeFolder() const {

@@ -24,7 +24,7 @@ class DiskStore {
   FileLock lock(const Digest& key) const;
 
   Result<DiskUsage> usage() const;
-  Result<DiskUsage> clear() const;
+  Result<void> clear() const;
 
  private:
   std::string pathOf(std::string_view name) const;

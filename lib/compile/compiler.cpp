@@ -105,10 +105,7 @@ Result<Artifact> Compiler::compile(const CompileJob& job) const {
 
 const Toolkit& Compiler::toolkit() const { return state_->toolchain.toolkit(); }
 
-Result<void> Compiler::clearCache() const {
-  PTXKIT_TRY(state_->cache.clear());
-  return {};
-}
+Result<void> Compiler::clearCache() const { return state_->cache.clear(); }
 
 Result<CacheStatistics> Compiler::cacheStatistics() const {
   const cache::Cache& cache = state_->cache;

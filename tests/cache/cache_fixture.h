@@ -9,6 +9,17 @@
 
 namespace ptxkit::cache {
 
+inline Codec<std::string> bytesCodec() {
+  return {[](const std::string& value) { return value; },
+          [](std::string_view bytes) -> Result<std::string> { return std::string(bytes); }};
+}
+
+enum class Origin { Memory, Disk, Made };
+
+struct Answer : Found<std::string> {
+  Origin origin = Origin::Made;
+};
+
 class CacheTest : public testing::Test {
  protected:
   static Digest keyOf(int number) { return hashBytes(std::to_string(number)); }
@@ -18,8 +29,13 @@ class CacheTest : public testing::Test {
     while (value.size() < 1000) value += keyOf(number).toHex();
     return value;
   }
-  static Found<std::string> get(const Cache& cache, int number) {
-    return cache.getOrMake(keyOf(number), bytesCodec(), [&] { return valueOf(number); }).value();
+  static Answer get(const Cache& cache, int number) {
+    const Counters before = cache.counters();
+    Answer answer{
+        cache.getOrMake(keyOf(number), bytesCodec(), [&] { return valueOf(number); }).value()};
+    if (cache.counters().memoryHits > before.memoryHits) answer.origin = Origin::Memory;
+    if (cache.counters().diskHits > before.diskHits) answer.origin = Origin::Disk;
+    return answer;
   }
 
   Settings settings() const { return {.folder = scratch.path("made/on demand é")}; }

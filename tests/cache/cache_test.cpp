@@ -22,18 +22,17 @@ void age(const std::string& path, int minutes) {
 TEST_F(CacheTest, MakesOnceThenHitsMemoryThenDisk) {
   const Cache first(settings());
   EXPECT_FALSE(fs::exists(settings().folder));
-  EXPECT_EQ(first.find(keyOf(1), bytesCodec()), nullptr);
-  const Found<std::string> made = get(first, 1);
+  const Answer made = get(first, 1);
   EXPECT_EQ(made.origin, Origin::Made);
   EXPECT_TRUE(made.warnings.empty());
   EXPECT_EQ(get(first, 1).value, made.value) << "a memory hit shares the decoded value";
 
   const Cache second(settings());
-  const Found<std::string> read = get(second, 1);
+  const Answer read = get(second, 1);
   EXPECT_EQ(read.origin, Origin::Disk);
   EXPECT_EQ(*read.value, valueOf(1));
-  EXPECT_EQ(second.find(keyOf(1), bytesCodec()), read.value);
-  EXPECT_EQ(first.counters().misses, 2U);
+  EXPECT_EQ(get(second, 1).value, read.value);
+  EXPECT_EQ(first.counters().misses, 1U);
   EXPECT_EQ(second.counters().diskHits, 1U);
   EXPECT_EQ(second.counters().memoryHits, 1U);
 }
@@ -47,17 +46,13 @@ TEST_F(CacheTest, ErrorsAreReturnedAndNotKept) {
   EXPECT_EQ(get(cache, 1).origin, Origin::Made);
 }
 
-TEST_F(CacheTest, StaleAndUndecodableValuesAreReplaced) {
-  const Cache cache(settings());
+TEST_F(CacheTest, AnUndecodableValueIsReplaced) {
+  const Cache cache(diskOnly());
   get(cache, 1);
   Codec<std::string> codec = bytesCodec();
-  codec.isCurrent = [](const std::string& value) { return value == "new"; };
-  EXPECT_EQ(*cache.getOrMake(keyOf(1), codec, [] { return "new"; }).value().value, "new");
-  EXPECT_EQ(*get(Cache(settings()), 1).value, "new");
-  EXPECT_EQ(cache.counters().memoryEntries, 1U);
-
   codec.decode = [](std::string_view) { return Error(ErrorCode::Corrupt, "bad", "none"); };
-  EXPECT_EQ(Cache(settings()).find(keyOf(1), codec), nullptr);
+  EXPECT_EQ(*cache.getOrMake(keyOf(1), codec, [] { return "new"; }).value().value, "new");
+  EXPECT_EQ(*get(cache, 1).value, "new");
 }
 
 TEST_F(CacheTest, OpensAnEntryOfFormatVersion1) {
@@ -65,9 +60,9 @@ TEST_F(CacheTest, OpensAnEntryOfFormatVersion1) {
   get(cache, 0);
   fs::copy(test::sourcePath("tests/cache/fixtures/entry-v1.ptxkit"),
            settings().folder + "/00112233445566778899aabbccddeeff.ptxkit");
-  const auto value = cache.find({0x0011223344556677, 0x8899aabbccddeeff}, bytesCodec());
-  ASSERT_NE(value, nullptr);
-  EXPECT_EQ(*value, "a payload of format version 1\n");
+  const Digest key{0x0011223344556677, 0x8899aabbccddeeff};
+  EXPECT_EQ(*cache.getOrMake(key, bytesCodec(), [] { return "a miss"; }).value().value,
+            "a payload of format version 1\n");
 }
 
 TEST_F(CacheTest, EveryFlipAndTruncationIsAMiss) {
@@ -77,7 +72,7 @@ TEST_F(CacheTest, EveryFlipAndTruncationIsAMiss) {
   const auto hits = [&](const std::string& bytes) {
     fs::remove(entryPath(1));
     writeFileAtomically(entryPath(1), bytes).value();
-    return cache.find(keyOf(1), bytesCodec()) != nullptr;
+    return get(cache, 1).origin == Origin::Disk;
   };
   for (std::size_t i = 0; i < good.size(); ++i) {
     std::string flipped = good;
@@ -149,14 +144,14 @@ TEST_F(CacheTest, AnotherUsersEntryIsTrustedOnlyWhenShared) {
   if (chown(entryPath(1).c_str(), geteuid() + 1, -1) != 0) GTEST_SKIP() << "needs root";
   EXPECT_EQ(get(Cache({.folder = settings().folder, .sharedBetweenUsers = true}), 1).origin,
             Origin::Disk);
-  const Found<std::string> found = get(Cache(settings()), 1);
+  const Answer found = get(Cache(settings()), 1);
   EXPECT_EQ(found.origin, Origin::Made);
   EXPECT_TRUE(contains(found.warnings.at(0), "belongs to another user"));
 }
 
 TEST_F(CacheTest, AnUnwritableOrFullDiskIsAWarning) {
   const Cache blocked({.folder = scratch.write("file", "") + "/cache"});
-  const Found<std::string> found = get(blocked, 1);
+  const Answer found = get(blocked, 1);
   EXPECT_EQ(*found.value, valueOf(1));
   EXPECT_TRUE(contains(found.warnings.at(0), "cannot create"));
   EXPECT_EQ(get(blocked, 1).origin, Origin::Memory);
@@ -165,7 +160,7 @@ TEST_F(CacheTest, AnUnwritableOrFullDiskIsAWarning) {
   getrlimit(RLIMIT_FSIZE, &before);
   const rlimit small{100, before.rlim_max};
   setrlimit(RLIMIT_FSIZE, &small);
-  const Found<std::string> full = get(Cache(settings()), 1);
+  const Answer full = get(Cache(settings()), 1);
   setrlimit(RLIMIT_FSIZE, &before);
   EXPECT_TRUE(contains(full.warnings.at(0), "free some space"));
   EXPECT_FALSE(fs::exists(entryPath(1)));
@@ -185,10 +180,11 @@ TEST_F(CacheTest, ClearRemovesOnlyItsOwnFiles) {
   age(scratch.write(".ptxkit-0123456789abcdef.tmp", "half"), 600);
 
   EXPECT_EQ(cache.diskUsage().value().entries, 2U);
-  EXPECT_EQ(cache.clear().value().bytes, 2 * (56 + valueOf(1).size()));
+  EXPECT_EQ(cache.diskUsage().value().bytes, 2 * (56 + valueOf(1).size()));
+  ASSERT_TRUE(test::succeeded(cache.clear()));
   EXPECT_EQ(std::distance(fs::recursive_directory_iterator(scratch.path()), {}), 4);
   EXPECT_EQ(get(cache, 1).origin, Origin::Made);
-  EXPECT_EQ(Cache(settings()).clear().value().entries, 0U);
+  EXPECT_TRUE(test::succeeded(Cache(settings()).clear()));
 }
 
 TEST(DefaultFolder, FollowsTheVariablesInOrder) {
