@@ -64,8 +64,8 @@ class Kernel:
     ) -> None:
         """Queues the kernel, by default on the current stream of the arrays' library.
 
-        An argument is a GPU array, None for a null pointer, a number, which takes its parameter's
-        type, or the exact bytes: a NumPy scalar, a ctypes value or a bytes object.
+        An argument is a GPU array, None for a null pointer, a number of Python, NumPy or ctypes,
+        which takes its parameter's type, or the exact bytes of a struct.
         """
         parameters = self.info.parameters
         if len(arguments) != len(parameters):
@@ -151,7 +151,9 @@ def _encode(name: str, value: Any, parameter: Parameter, operands: Operands) -> 
     if view is None or (view.ndim > 0 and parameter.kind != "bytes"):
         remedy = "pass a number, or an array that is on the GPU"
         raise _misfit(name, f"a {type(value).__name__}", parameter, remedy)
-    if view.ndim == 0 and parameter.kind != "bytes" and parameter.size > 2:
+    # A narrow value of the right size goes as it is: it may hold the bits of a half or a bfloat.
+    as_bits = parameter.kind == "bytes" or view.nbytes == parameter.size <= 2
+    if not as_bits:
         return _encode_number(name, _scalar(name, view, parameter), parameter)
     if view.nbytes != parameter.size:
         raise _misfit(name, f"{view.nbytes} bytes", parameter, "check its type and padding")

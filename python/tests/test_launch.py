@@ -73,6 +73,7 @@ def test_numbers_take_their_parameters_types(launch):
         (Array(), 2, -3, True, 4, np.float16(5), bytes(record)),
         (0x1000, np.float32(2), np.int64(-3), np.int8(1), np.float32(4), np.float16(5), record),
         (ctypes.c_void_p(0x1000), 2.0, ctypes.c_int(-3), 1, 4.0, np.uint16(0x4500), record),
+        (Array(), np.float16(2), np.int8(-3), np.int64(1), np.int32(4), np.float16(5), record),
     ):
         assert launch(*arguments).arguments == expected
 
@@ -89,6 +90,7 @@ def test_numbers_take_their_parameters_types(launch):
         (2, np.float32(1), "pass an int"),
         (2, 2**32, "a number that fits"),
         (3, -129, "a number that fits"),
+        (3, np.int64(256), "a number that fits"),
         (5, 1.0, "exactly that type"),
         (6, bytes(11), "is 11 bytes, but the kernel takes 12 bytes"),
     ],
