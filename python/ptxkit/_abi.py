@@ -18,16 +18,6 @@ class Parameter(Structure):
     _fields_ = _fields((c_size_t, "offset size"), (c_int, "kind"))
 
 
-class LaunchConfig(Structure):
-    _fields_ = _fields(
-        (c_size_t, "struct_size"),
-        (c_int64 * 3, "grid block cluster"),
-        (c_size_t, "shared_bytes"),
-        (c_void_p, "stream"),
-        (c_int, "cooperative programmatic_dependency"),
-    )
-
-
 class TensorDimension(Structure):
     _fields_ = _fields((c_int64, "size stride_bytes"), (c_int, "box step"))
 

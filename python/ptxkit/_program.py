@@ -1,11 +1,9 @@
 from __future__ import annotations
 
-import ctypes
 import struct
 from collections.abc import Sequence
 from typing import Any
 
-from . import _abi
 from ._arrays import Operands, adapter_for
 from ._compiler import Artifact, KernelInfo, Parameter
 from ._device import Buffer, Device
@@ -117,7 +115,7 @@ def _config(
 ) -> bytes:
     sides = _sides(grid) + _sides(block) + ((0, 0, 0) if cluster is None else _sides(cluster))
     try:
-        return _CONFIG.pack(ctypes.sizeof(_abi.LaunchConfig), *sides, shared_bytes, stream, *flags)
+        return _CONFIG.pack(_CONFIG.size, *sides, shared_bytes, stream, *flags)
     except struct.error:
         raise invalid(
             f"cannot launch with {grid=}, {block=}, {cluster=} and {shared_bytes=}",
