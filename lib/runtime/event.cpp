@@ -24,16 +24,10 @@ Result<void> Event::record(const Stream& stream) const {
                       "record an event");
 }
 
-Result<void> Event::synchronize() const {
-  const vendor::Driver& driver = *context_.driver;
-  const ContextScope scope(context_);
-  return driver.check(driver.eventSynchronize(handle_.get()), "wait for an event");
-}
-
 Result<double> Event::secondsSince(const Event& start) const {
   const vendor::Driver& driver = *context_.driver;
   const ContextScope scope(context_);
-  PTXKIT_TRY(synchronize());
+  PTXKIT_TRY(driver.check(driver.eventSynchronize(handle_.get()), "wait for an event"));
   float milliseconds = 0;
   PTXKIT_TRY(
       driver.check(driver.eventElapsedTime(&milliseconds, start.handle_.get(), handle_.get()),

@@ -12,7 +12,6 @@ class Event {
 
   /// In a capture this adds a node, so that each launch of the graph records the event.
   Result<void> record(const Stream& stream) const;
-  Result<void> synchronize() const;
   /// Waits for this event, and gives the GPU's time from `start` to it.
   Result<double> secondsSince(const Event& start) const;
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -32,7 +31,7 @@ class WorkspacePool {
     /// 0 outside a capture.
     std::uint64_t capture = 0;
     std::uint64_t stream = 0;
-    friend auto operator<=>(const Lane&, const Lane&) = default;
+    friend bool operator==(const Lane&, const Lane&) = default;
   };
   struct Region {
     Lane lane;
