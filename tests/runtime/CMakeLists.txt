@@ -8,7 +8,7 @@ foreach(version 13000 11040 11000)
   list(APPEND fakes fake-driver-${version})
 endforeach()
 
-ptxkit_add_test(runtime SOURCES launch_test.cpp resources_test.cpp USES ptxkit_runtime
-                NEEDS ${fakes})
+ptxkit_add_test(runtime SOURCES launch_test.cpp resources_test.cpp tensor_map_test.cpp
+                USES ptxkit_runtime NEEDS ${fakes})
 ptxkit_add_test(runtime-graph SOURCES gpu_graph_test.cpp USES ptxkit_runtime)
 ptxkit_add_test(runtime-gpu SOURCES gpu_test.cpp USES ptxkit)
