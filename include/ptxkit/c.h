@@ -167,7 +167,7 @@ PTXKIT_API const char* ptxkit_artifact_warning(const ptxkit_artifact* artifact, 
 PTXKIT_API const char* ptxkit_artifact_kernel_name(const ptxkit_artifact* artifact, size_t kernel);
 PTXKIT_API const char* ptxkit_artifact_kernel_symbol(const ptxkit_artifact* artifact,
                                                      size_t kernel);
-/* -1 if it is unknown, as it is when the code was not assembled. */
+/* -1 if it is unknown: the code was not assembled, or there is no such kernel or resource. */
 PTXKIT_API int ptxkit_artifact_kernel_resource(const ptxkit_artifact* artifact, size_t kernel,
                                                int resource);
 PTXKIT_API ptxkit_parameter ptxkit_artifact_kernel_parameter(const ptxkit_artifact* artifact,
@@ -230,7 +230,7 @@ typedef struct ptxkit_launch_config {
   size_t struct_size;
   int64_t grid[3];
   int64_t block[3];
-  int64_t cluster[3]; /* all 0 for what the kernel declares, else none */
+  int64_t cluster[3]; /* all 0 for the cluster that the kernel declares, if any */
   size_t shared_bytes;
   void* stream;
   int cooperative;

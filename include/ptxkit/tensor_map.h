@@ -34,7 +34,8 @@ class PTXKIT_API TensorMapOptions {
   TensorMapOptions(TensorElement element, const void* address);
 
   /// Adds a dimension: the contiguous one first, five at most. `size`, `box` and `step` count
-  /// elements, and a copy takes every `step`th one. A `strideBytes` of -1 means packed.
+  /// elements, and a copy takes every `step`th one, except in the contiguous dimension, whose step
+  /// the driver ignores. A `strideBytes` of -1 means packed.
   TensorMapOptions& dimension(std::int64_t size, int box, std::int64_t strideBytes = -1,
                               int step = 1);
   /// The span of the swizzle in shared memory: 0, 32, 64 or 128. Default: 0.
