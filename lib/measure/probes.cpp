@@ -13,7 +13,6 @@ namespace {
 constexpr std::uint64_t kWordBytes = 16;
 constexpr int kThreads = 256;
 constexpr int kBlocksPerMultiprocessor = 8;
-constexpr std::uint64_t kClockProbeNanoseconds = 100'000;
 
 }  // namespace
 
@@ -61,9 +60,14 @@ Result<void> Probes::replicate(Region region, std::size_t periodBytes) const {
                        region.bytes / kWordBytes);
 }
 
+Result<void> Probes::markClock() const {
+  PTXKIT_TRY_ASSIGN(const Kernel kernel, program_.kernel("markClock"));
+  return kernel.launch(everywhere());
+}
+
 Result<double> Probes::clockMegahertz() const {
-  PTXKIT_TRY_ASSIGN(const Results results,
-                    ask("countCycles", LaunchConfig(1, 1).stream(stream_), kClockProbeNanoseconds));
+  PTXKIT_TRY_ASSIGN(const Results results, ask("countCycles", everywhere()));
+  if (results[1] == 0) return 0.0;
   return 1e3 * static_cast<double>(results[0]) / static_cast<double>(results[1]);
 }
 

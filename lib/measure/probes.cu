@@ -38,21 +38,29 @@ extern "C" __global__ void replicate(ulonglong2* words, Count period, Count coun
   for (Count i = period + firstIndex(); i < count; i += indexStep()) words[i] = words[i % period];
 }
 
-__device__ Count nanoseconds() {
-  Count now;
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-  return now;
+// Each multiprocessor counts cycles of its own, so both ends of a stretch are read on the first.
+__device__ bool readsClock() {
+  unsigned multiprocessor;
+  asm volatile("mov.u32 %0, %%smid;" : "=r"(multiprocessor));
+  return multiprocessor == 0 && threadIdx.x == 0;
 }
 
-// results[0] cycles take results[1] nanoseconds. Both start as the timer, which may be coarse,
-// ticks.
-extern "C" __global__ void countCycles(Count duration, Count* results) {
-  const Count before = nanoseconds();
-  Count start = before;
-  while (start == before) start = nanoseconds();
-  const long long startCycle = clock64();
-  Count now = start;
-  while (now - start < duration) now = nanoseconds();
-  results[0] = clock64() - startCycle;
-  results[1] = now - start;
+__device__ ulonglong2 cyclesAndNanoseconds() {
+  Count nanoseconds;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
+  return {static_cast<Count>(clock64()), nanoseconds};
+}
+
+__device__ ulonglong2 clockMark;
+
+extern "C" __global__ void markClock() {
+  if (readsClock()) clockMark = cyclesAndNanoseconds();
+}
+
+// Since markClock, results[0] cycles have taken results[1] nanoseconds.
+extern "C" __global__ void countCycles(Count* results) {
+  if (!readsClock()) return;
+  const ulonglong2 now = cyclesAndNanoseconds();
+  results[0] = now.x - clockMark.x;
+  results[1] = now.y - clockMark.y;
 }

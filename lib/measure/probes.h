@@ -43,7 +43,8 @@ class Probes {
   Result<Disturbance> findDisturbed(Region region) const;
   /// Repeats the first `periodBytes` of the region to its end.
   Result<void> replicate(Region region, std::size_t periodBytes) const;
-  /// The rate at which the multiprocessors run just after the queued work.
+  Result<void> markClock() const;
+  /// A multiprocessor's mean rate over the work queued since markClock(); 0 if it cannot be told.
   Result<double> clockMegahertz() const;
 
  private:

@@ -125,12 +125,14 @@ Result<Timings> timeInterleaved(const Probes& probes, std::span<const Work> cont
   PTXKIT_TRY(queueWarmUp(samplers, schedule.warmUpSeconds, stream));
   for (const std::size_t contender : order) {
     const Graph& graph = samplers[contender].graph;
-    if (schedule.restSeconds > 0 && spans.size() % contenders.size() == 0) {
+    const bool startsRound = spans.size() % contenders.size() == 0;
+    if (startsRound && schedule.restSeconds > 0) {
       PTXKIT_TRY(stream.synchronize());
       std::this_thread::sleep_for(std::chrono::duration<double>(schedule.restSeconds));
       // Not counted: it puts the host ahead of the GPU again.
       PTXKIT_TRY(graph.launch(stream));
     }
+    if (startsRound) PTXKIT_TRY(probes.markClock());
     PTXKIT_TRY_ASSIGN(auto span, queueTimed(probes, [&] { return graph.launch(stream); }));
     spans.push_back(std::move(span));
   }

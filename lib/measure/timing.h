@@ -34,7 +34,7 @@ struct Schedule {
 struct Timings {
   /// For each contender and round, the time of one run.
   std::vector<std::vector<double>> microseconds;
-  /// Just after the last round.
+  /// The mean over the last round.
   double clockMegahertz = 0;
 };
 

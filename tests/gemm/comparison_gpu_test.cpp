@@ -214,6 +214,22 @@ TEST_F(Comparison, TimesEveryoneAndGoesOnPastAWrongKernel) {
   EXPECT_EQ(GemmReport::fromJson(report.toJson()).value().toJson(), report.toJson());
 }
 
+TEST_F(Comparison, ShowsAClockThatTheGpuCanRunAt) {
+  if (device().target().sm() != 90) GTEST_SKIP() << "other GPUs may boost past their stated clock";
+  const std::string json = GemmComparison()
+                               .jit(false)
+                               .add({2048, 2048, 2048, Bf16})
+                               .run(device(), compiler)
+                               .value()
+                               .toJson();
+  const auto numberAfter = [&](std::string_view key) {
+    return std::stod(json.substr(json.find(key) + key.size()));
+  };
+  const double share = numberAfter(R"("clock_mhz":)") / numberAfter(R"("max_clock_mhz":)");
+  EXPECT_GT(share, 0.3);
+  EXPECT_LT(share, 1.02);
+}
+
 TEST_F(Comparison, RefusesWhatCannotRun) {
   const auto run = [&](const GemmProblem& problem) {
     return GemmComparison().jit(false).add(problem).run(device(), compiler);
