@@ -3,6 +3,7 @@
 
 #include "gemm_fixture.h"
 
+#include "ptxkit/buffer.h"
 #include "ptxkit/gemm_comparison.h"
 #include "random_problem.h"
 #include "support/try.h"
@@ -185,6 +186,22 @@ TEST_F(Comparison, CatchesWorkThatTimingWouldNotSee) {
   };
   EXPECT_HAS(failureOf(problem, problem, throws),
              "it did not run: the contender threw: out of luck");
+}
+
+TEST_F(Comparison, CatchesAKernelThatNeedsFreshScratchMemory) {
+  const GemmProblem problem(64, 64, 64, Bf16);
+  // Zeros for the direct run and for the graph, as a pool of workspaces gives them.
+  constexpr std::size_t kBytes = std::size_t{64} * 64 * 2;
+  const Buffer scratch = Buffer::allocate(device(), 2 * kBytes).value();
+  scratch.fill(0).value();
+  device().synchronize().value();
+  std::size_t calls = 0;
+  const Twist dirties = [&](const Gemm& gemm, const GemmArguments& given, const Stream& stream) {
+    char* const mine = static_cast<char*>(scratch.data()) + calls++ % 2 * kBytes;
+    gemm.run(GemmArguments(given).addend(mine, 1), stream).value();
+    return gemm.run(GemmArguments(given.a(), given.b(), mine).addend(mine, 1), stream);
+  };
+  EXPECT_HAS(failureOf(problem, GemmProblem(problem).addend(true), dirties), "from a graph");
 }
 
 TEST_F(Comparison, TimesEveryoneAndGoesOnPastAWrongKernel) {

@@ -110,6 +110,8 @@ class Trial {
     PTXKIT_TRY_ASSIGN(const runtime::Graph graph,
                       runtime::Graph::capture(bench_.device(), bench_.stream(),
                                               [&] { return queueDirectly(plan); }));
+    // A graph has scratch memory of its own, and only a second replay meets what a run left there.
+    PTXKIT_TRY(graph.launch(bench_.stream()));
     PTXKIT_TRY(bench_.device().synchronize());
     PTXKIT_TRY(poisonD());
     PTXKIT_TRY(graph.launch(bench_.stream()));

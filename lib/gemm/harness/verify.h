@@ -25,8 +25,8 @@ double accumulationError(DataType input, std::int64_t k);
 std::int64_t verificationBytes(const Problem& problem);
 
 /// Runs each plan into poisoned memory between guard bands: once on inputs of 1 and -1, whose sums
-/// are exact, and once from a captured graph on normal random inputs. A wrong plan is a result. An
-/// error means that checking could not go on, as after a kernel's illegal access.
+/// are exact, and once as a graph's second replay on normal random inputs. A wrong plan is a
+/// result. An error means that checking could not go on, as after a kernel's illegal access.
 Result<std::vector<Verification>> verify(const Bench& bench, const Checker& checker,
                                          const Problem& problem, const Inputs& inputs,
                                          std::span<const Plan> plans,
