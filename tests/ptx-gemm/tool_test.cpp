@@ -141,5 +141,19 @@ TEST_F(PtxGemmOnGpu, CatchesAWrongKernelAndFinishesTheRun) {
   EXPECT_HAS(outcome.errors, "the first on 64x48x256: naive.ll");
 }
 
+TEST_F(PtxGemmOnGpu, GivesUpOnAKernelThatDoesNotEnd) {
+  const ScratchFolder folder;
+  // About a minute, so that the GPU comes free even if the limit fails.
+  const std::string kernel = folder.write("spin.cu", R"(
+    extern "C" __global__ void spin(long long cycles) {
+      for (const long long start = clock64(); clock64() - start < cycles;) {}
+    })");
+  const CommandOutcome outcome =
+      ptxGemm({"--no-jit", "--no-cublaslt", "--shape", "8x8x8", "--kernel", kernel, "--grid", "1",
+               "--block", "1", "--args", "120000000000"});
+  EXPECT_EQ(outcome.exitStatus, 1);
+  EXPECT_HAS(outcome.errors, "error: 'spin.cu' has not ended after 10 s on 8x8x8");
+}
+
 }  // namespace
 }  // namespace ptxkit::test

@@ -6,5 +6,5 @@ find_package(Iconv REQUIRED)
 target_link_libraries(ptxkit_gemm_inputs PUBLIC ptxkit ptxkit_support PRIVATE Iconv::Iconv)
 target_compile_options(ptxkit_gemm_inputs PRIVATE -O1)
 
-ptxkit_add_tool(ptx-gemm main.cpp options.cpp)
+ptxkit_add_tool(ptx-gemm main.cpp options.cpp time_limit.cpp)
 target_link_libraries(ptx-gemm PRIVATE ptxkit_gemm_inputs)

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
+#include <utility>
 
 #include "common/tool.h"
 #include "ptx-gemm/options.h"
+#include "ptx-gemm/time_limit.h"
 #include "ptx-gemm/user_kernel.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -170,9 +173,17 @@ Result<GemmReport> compare(const GemmToolOptions& options, Console& console) {
   PTXKIT_TRY_ASSIGN(const std::vector<UserKernel> kernels, readKernels(options));
   // Inputs are checked first, so that they can be checked on a machine with no GPU.
   std::optional<Machine> machine;
+  const auto giveUp = [&](const Error& error) {
+    console.clearStep();
+    // Destructors would wait for the kernel.
+    std::_Exit(refuse(kProgram, error));
+  };
   for (std::size_t i = 0; i < kernels.size(); ++i) {
-    comparison.contender(contenderName(kernels, i), [&, i](const GemmProblem& problem) {
-      return kernels[i].prepare(machine->device, machine->compiler, problem);
+    const std::string name = contenderName(kernels, i);
+    comparison.contender(name, [&, i, name](const GemmProblem& problem) -> Result<GemmRun> {
+      PTXKIT_TRY_ASSIGN(GemmRun run,
+                        kernels[i].prepare(machine->device, machine->compiler, problem));
+      return withTimeLimit(std::move(run), name, problem, giveUp);
     });
   }
   PTXKIT_TRY(comparison.validate());
