@@ -264,6 +264,18 @@ TEST(FloatPolicy, EachSettingCoversLibdeviceAndPlainInstructions) {
             {"cos.approx.ftz"}));
 }
 
+// An older libdevice has no fast form of it.
+TEST(FloatPolicy, FastTanhNeedsNoLibdevice) {
+  for (const char* name : {"llvm.tanh.f32", "tanhf", "__nv_tanhf"}) {
+    const std::string ir = floatKernel(strFormat("%r = call float @{}(float %x)", name),
+                                       strFormat("declare float @{}(float)", name));
+    codegen::Request request = requestFor(ir);
+    request.floats.fastMath = true;
+    request.libdevice = std::string();
+    EXPECT_TRUE(shows(assembledPtx(request), {"tanh.approx.f32"})) << name;
+  }
+}
+
 TEST(FloatPolicy, TheModulesFlagsHoldUnlessOverridden) {
   const std::string ftz = floatKernel(kArithmetic, kDeclarations + kFtzFlag);
   EXPECT_TRUE(shows(withPolicy(ftz, {}), {"cvt.rmi.ftz", "mul.rn.f32"}));

@@ -118,10 +118,20 @@ bool lowerIntrinsic(Function& function, int sm) {
   });
 }
 
-void useFastForms(Module& module) {
+Value* useTanhInstruction(Builder& builder, CallInst& call) {
+  if (signatureCode(*call.getFunctionType()) != "ff") return nullptr;
+  return approximateTanh(builder, call.getArgOperand(0));
+}
+
+void useFastForms(Module& module, int sm) {
   for (const StringRef name : kHasFastForm) {
     Function* precise = module.getFunction(("__nv_" + name + "f").str());
     if (precise == nullptr || !precise->isDeclaration()) continue;
+    if (name == "tanh") {
+      // An older libdevice, such as CUDA 12.4's, has no fast_tanhf.
+      if (sm >= kFirstSmWithTanh) rewriteCalls(*precise, useTanhInstruction);
+      continue;
+    }
     const std::string fast = ("__nv_fast_" + name + "f").str();
     precise->replaceAllUsesWith(
         module.getOrInsertFunction(fast, precise->getFunctionType()).getCallee());
@@ -188,7 +198,7 @@ bool lowerMath(Module& module, const Settings& settings) {
                              return callLibdevice(builder, "fmod", type, x);
                            });
       });
-  if (settings.floats.fastMath) useFastForms(module);
+  if (settings.floats.fastMath) useFastForms(module, settings.sm);
   return changed;
 }
 
