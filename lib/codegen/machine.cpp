@@ -82,10 +82,6 @@ const std::vector<Target>& knownTargets() { return nvptx().targets; }
 
 const std::vector<int>& knownPtxVersions() { return nvptx().versions; }
 
-std::string dataLayoutFor(bool shortPointers) {
-  return nvptx().triple.computeDataLayout(shortPointers ? "shortptr" : "");
-}
-
 MachineLease::MachineLease(Architecture architecture, bool shortPointers) {
   Nvptx& state = nvptx();
   const std::scoped_lock lock(state.mutex);

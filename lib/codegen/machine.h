@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <string>
 #include <vector>
 
 #include "codegen/architecture.h"
@@ -18,12 +17,10 @@ namespace ptxkit::codegen {
 const std::vector<Target>& knownTargets();
 const std::vector<int>& knownPtxVersions();
 
-/// With `shortPointers`, shared, constant and local pointers have 32 bits.
-std::string dataLayoutFor(bool shortPointers);
-
 /// The sole use of a target machine, which goes back to a pool afterwards.
 class MachineLease {
  public:
+  /// With `shortPointers`, shared, constant and local pointers have 32 bits.
   MachineLease(Architecture architecture, bool shortPointers);
   ~MachineLease();
   MachineLease(const MachineLease&) = delete;

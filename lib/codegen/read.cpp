@@ -10,6 +10,7 @@
 #include "codegen/input_limits.h"
 #include "codegen/ir_text.h"
 #include "codegen/passes/link.h"
+#include "codegen/passes/llvm_versions.h"
 #include "codegen/passes/validity.h"
 #include "codegen/stages.h"
 #include "support/text.h"
@@ -23,7 +24,7 @@ using Modules = std::vector<std::unique_ptr<Module>>;
 
 // The parser works out alignments as it goes, so a module with no layout needs one from the start.
 std::optional<std::string> fillInLayout(StringRef /*triple*/, StringRef layout) {
-  return layout.empty() ? std::optional(dataLayoutFor(false)) : std::nullopt;
+  return layout.empty() ? std::optional(passes::gpuDataLayout()) : std::nullopt;
 }
 
 // A non-breaking space or a colour code cannot be seen in the line that the error shows.

@@ -2,7 +2,6 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -46,16 +45,11 @@ void removeDecidedBranches(Function& function) {
   } while (removeUnreachableBlocks(function));
 }
 
-bool isIntrinsic(const Instruction& instruction, Intrinsic::ID id) {
-  const auto* call = dyn_cast<IntrinsicInst>(&instruction);
-  return call != nullptr && call->getIntrinsicID() == id;
-}
-
 bool isDivision(const Instruction& instruction) {
   return instruction.getOpcode() == Instruction::FDiv;
 }
 
-bool isSqrt(const Instruction& instruction) { return isIntrinsic(instruction, Intrinsic::sqrt); }
+bool isSqrt(const Instruction& instruction) { return intrinsicOf(instruction) == Intrinsic::sqrt; }
 
 bool isSingle(const Instruction& instruction) {
   return instruction.getType()->getScalarType()->isFloatTy();
@@ -176,7 +170,7 @@ void applyFloatPolicy(Module& module, const FloatPolicy& asked) {
   }
   if (policy.contraction == false) {
     rewriteInstructions(
-        module, [](const Instruction& i) { return isIntrinsic(i, Intrinsic::fmuladd); },
+        module, [](const Instruction& i) { return intrinsicOf(i) == Intrinsic::fmuladd; },
         [](Builder& b, Instruction& i) {
           return b.CreateFAdd(b.CreateFMul(i.getOperand(0), i.getOperand(1)), i.getOperand(2));
         });

@@ -2,6 +2,7 @@
 
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 
 namespace ptxkit::passes {
 namespace {
@@ -154,6 +155,11 @@ void defineAs(Function& function, function_ref<Value*(Builder&, ArrayRef<Value*>
   } else {
     builder.CreateRet(type->isPointerTy() ? builder.CreateAddrSpaceCast(result, type) : result);
   }
+}
+
+Intrinsic::ID intrinsicOf(const Instruction& instruction) {
+  const auto* call = dyn_cast<IntrinsicInst>(&instruction);
+  return call != nullptr ? call->getIntrinsicID() : Intrinsic::not_intrinsic;
 }
 
 Values operandsOf(Instruction& instruction) {

@@ -38,6 +38,9 @@ std::string signatureCode(const llvm::FunctionType& type);
 void defineAs(llvm::Function& function,
               llvm::function_ref<llvm::Value*(Builder&, llvm::ArrayRef<llvm::Value*>)> body);
 
+/// `not_intrinsic` for an instruction that calls none.
+llvm::Intrinsic::ID intrinsicOf(const llvm::Instruction& instruction);
+
 /// A call's arguments, or another instruction's operands.
 Values operandsOf(llvm::Instruction& instruction);
 

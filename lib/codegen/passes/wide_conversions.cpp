@@ -1,6 +1,4 @@
 // For these conversions the back end calls compiler-rt, which a GPU does not have.
-#include <llvm/IR/IntrinsicInst.h>
-
 #include <cmath>
 
 #include "legalize.h"
@@ -67,11 +65,6 @@ Value* floatToSaturated(Builder& b, Value* narrow, Type* to, bool isSigned) {
   value = b.CreateSelect(b.CreateFCmpOLE(x, ConstantFP::get(x->getType(), isSigned ? -limit : 0.0)),
                          b.getInt(~most), value);
   return b.CreateSelect(b.CreateFCmpUNO(x, x), constant(value, 0), value);
-}
-
-Intrinsic::ID intrinsicOf(const Instruction& instruction) {
-  const auto* call = dyn_cast<IntrinsicInst>(&instruction);
-  return call != nullptr ? call->getIntrinsicID() : Intrinsic::not_intrinsic;
 }
 
 bool isWideConversion(const Instruction& instruction) {
