@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "ptxkit/result.h"
 #include "ptxkit/target.h"

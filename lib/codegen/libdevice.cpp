@@ -4,7 +4,7 @@
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <sys/stat.h>
 
-#include <algorithm>
+#include <map>
 #include <mutex>
 
 #include "codegen/passes/float_policy.h"

@@ -1,6 +1,6 @@
 #include "elementwise.h"
 
-#include <bit>
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <random>
