@@ -1,5 +1,5 @@
 // Rewrites valid IR that the NVPTX back end would abort on, or get wrong. These passes touch no
-// global LLVM state, and build against every LLVM from 19 on.
+// global LLVM state, and build against LLVM 19 to 22.
 #pragma once
 
 #include <map>
