@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 
 #include "gemm/jit/jit_plan.h"
 #include "support/arithmetic.h"
@@ -11,19 +12,19 @@ namespace ptxkit::gemm {
 namespace {
 
 constexpr int kStages = 3;
-constexpr int kWarps = 4;
-constexpr int kThreads = 32 * kWarps;
 constexpr int kBlockRowBytes = 128;
 
 struct Tiling {
-  int tileM, tileN, warpsM;
+  int tileM, tileN, warpsM, warpsN;
 
+  int threads() const { return 32 * warpsM * warpsN; }
   int sumPitch() const { return tileN + 8; }
   int stageBytes() const { return (tileM + tileN) * kBlockRowBytes; }
   int sharedBytes() const { return std::max(kStages * stageBytes(), tileM * sumPitch() * 4); }
 };
 
-constexpr Tiling kTilings[] = {{128, 128, 2}, {64, 128, 2}, {64, 64, 2}, {32, 64, 1}, {16, 64, 1}};
+constexpr Tiling kTilings[] = {{128, 256, 2, 4}, {128, 128, 2, 2}, {64, 128, 2, 2},
+                               {64, 64, 2, 2},   {32, 64, 1, 4},   {16, 64, 1, 4}};
 
 class PortableRecipe : public Recipe {
  public:
@@ -73,6 +74,7 @@ class PortableRecipe : public Recipe {
     addPartialLayout(constants, problem_, splits_);
     addSchedule(constants);
     addTiling(constants);
+    addRuns(constants);
     addTypes(constants);
     const std::string text = constants.expand(deviceFile("portable_epilogue.ll")) +
                              constants.expand(deviceFile("portable_gemm.ll"));
@@ -80,15 +82,19 @@ class PortableRecipe : public Recipe {
   }
 
   Result<void> launch(const Kernel& kernel, const ProductCall& call) const override {
-    return kernel.launch(
-        LaunchConfig(gridSize(), kThreads).stream(call.stream).sharedBytes(tiling_.sharedBytes()),
-        call.operands);
+    return kernel.launch(LaunchConfig(gridSize(), tiling_.threads())
+                             .stream(call.stream)
+                             .sharedBytes(tiling_.sharedBytes()),
+                         call.operands);
   }
 
  private:
+  int tileColumns() const { return tiling_.tileN / productColumnsPerOutput(problem_); }
+
   void addSchedule(Constants& constants) const {
     const int bytes = elementBytes(problem_.input);
-    constants.add("kLastRow", problem_.m - 1).add("kLastColumn", problem_.outputColumns() - 1);
+    constants.add("kWholeTilesM", problem_.m % tiling_.tileM == 0)
+        .add("kWholeTilesN", problem_.n % tiling_.tileN == 0);
     constants.add("kWholeChunks", problem_.k * bytes / 16)
         .add("kLastChunkBytes", problem_.k * bytes % 16);
     constants.add("kPitchA", inputs_.a.leading * bytes)
@@ -101,24 +107,34 @@ class PortableRecipe : public Recipe {
   }
 
   void addTiling(Constants& constants) const {
-    const int warpsN = kWarps / tiling_.warpsM;
+    const int rowsPerPass = tiling_.threads() * 16 / kBlockRowBytes;
     const int warpM = tiling_.tileM / tiling_.warpsM;
-    const int warpN = tiling_.tileN / warpsN;
-    const int tileColumns = tiling_.tileN / productColumnsPerOutput(problem_);
-    constants.add("kThreads", kThreads).add("kSlices", kBlockRowBytes / 32);
+    const int warpN = tiling_.tileN / tiling_.warpsN;
+    constants.add("kThreads", tiling_.threads()).add("kRowsPerPass", rowsPerPass);
     constants.add("kStages", kStages)
         .add("kStagesAhead", kStages - 1)
         .add("kStagesPending", kStages - 2);
     constants.add("kStageBytes", tiling_.stageBytes()).add("kSumPitch", tiling_.sumPitch());
-    constants.add("kTileM", tiling_.tileM).add("kTileColumns", tileColumns);
-    constants.add("kRowsAtOnce", kThreads / tileColumns);
-    constants.add("kPassesA", tiling_.tileM * 8 / kThreads)
-        .add("kPassesB", tiling_.tileN * 8 / kThreads);
-    constants.add("kWarpsN", warpsN).add("kWarpM", warpM).add("kWarpN", warpN);
+    constants.add("kTileM", tiling_.tileM).add("kTileColumns", tileColumns());
+    constants.add("kPassesA", tiling_.tileM / rowsPerPass)
+        .add("kPassesB", tiling_.tileN / rowsPerPass);
+    constants.add("kWarpsN", tiling_.warpsN).add("kWarpM", warpM).add("kWarpN", warpN);
     constants.add("kFragmentsA", warpM / 16)
         .add("kFragmentsB", warpN / 16)
         .add("kBlocksAcross", warpN / 8);
     constants.add("kSumBlocks", warpM / 16 * warpN / 8).add("kSumBytes", warpM * warpN * 4 / 32);
+  }
+
+  /// A thread finishes four adjacent columns at once, where all such runs are whole and aligned.
+  void addRuns(Constants& constants) const {
+    const bool wholeRuns = problem_.outputColumns() % 4 == 0 && problem_.ldd % 4 == 0 &&
+                           problem_.strideD % 4 == 0 &&
+                           problem_.alignment >= 4 * elementBytes(problem_.output);
+    const int run = wholeRuns ? 4 : 1;
+    const int halves = productColumnsPerOutput(problem_);
+    const int runsPerRow = tileColumns() / run;
+    constants.add("kRun", run).add("kSumsPerRun", run * halves).add("kLastHalf", halves - 1);
+    constants.add("kRunsPerRow", runsPerRow).add("kRowsAtOnce", tiling_.threads() / runsPerRow);
   }
 
   void addTypes(Constants& constants) const {
@@ -145,18 +161,18 @@ class PortableRecipe : public Recipe {
 
 Recipes portableRecipes(const Problem& problem, const Machine& machine) {
   if (machine.target.sm() < (isFp8(problem.input) ? 89 : 80)) return {};
-  std::vector<std::shared_ptr<const PortableRecipe>> recipes;
+  std::multimap<double, std::shared_ptr<const Recipe>> byCost;
   for (const Tiling& tiling : kTilings) {
-    // FP8's separate additions need registers that the largest tile does not leave.
+    // FP8's separate additions need registers that the largest tiles do not leave.
     const bool spills = isFp8(problem.input) && tiling.tileM * tiling.tileN > 64 * 128;
     if (spills || tiling.sharedBytes() > machine.sharedBytes) continue;
-    auto recipe = std::make_shared<PortableRecipe>(problem, machine, tiling);
-    if (recipe->gridSize() <= std::numeric_limits<int>::max()) recipes.push_back(std::move(recipe));
+    const auto recipe = std::make_shared<PortableRecipe>(problem, machine, tiling);
+    if (recipe->gridSize() <= std::numeric_limits<int>::max())
+      byCost.emplace(recipe->cost(machine), recipe);
   }
-  std::ranges::sort(recipes, {}, [&](const auto& recipe) {
-    return std::pair(recipe->cost(machine), recipe->description());
-  });
-  return {recipes.begin(), recipes.end()};
+  Recipes recipes;
+  for (const auto& [cost, recipe] : byCost) recipes.push_back(recipe);
+  return recipes;
 }
 
 }  // namespace ptxkit::gemm

@@ -2,19 +2,29 @@
 
 ; As in operands.h: d, c, bias, residual, scaleA, scaleB, epilogueData, partials, alpha, beta, a, b.
 %Operands = type {ptr, ptr, ptr, ptr, ptr, ptr, ptr, ptr, float, float, ptr, ptr}
+; Adjacent columns of one row: in shared memory, in registers and in D.
+%Shared = type <${kSumsPerRun} x float>
+%Run = type <${kRun} x float>
+%Stored = type <${kRun} x ${kOutputType}>
 
 declare float @__nv_expf(float)
 
-; An element of D's type, or zero if it is not wanted.
-define internal float @loadElement(i1 %isWanted, ptr %matrix, i64 %index) alwaysinline {
+; Elements of D's type, or zeros if they are not wanted.
+define internal %Run @loadRun(i1 %isWanted, ptr %matrix, i64 %index) alwaysinline {
   br i1 %isWanted, label %load, label %skip
 load:
   %place = getelementptr ${kOutputType}, ptr %matrix, i64 %index
-  %stored = load ${kOutputType}, ptr %place
-  %value = ${kWiden} ${kOutputType} %stored to float
-  ret float %value
+  %stored = load %Stored, ptr %place
+  %run = ${kWiden} %Stored %stored to %Run
+  ret %Run %run
 skip:
-  ret float -0.0
+  ret %Run splat (float -0.0)
+}
+
+define internal %Run @repeat(float %value) alwaysinline {
+  %first = insertelement %Run poison, float %value, i32 0
+  %run = shufflevector %Run %first, %Run poison, <${kRun} x i32> zeroinitializer
+  ret %Run %run
 }
 
 define internal float @timesSigmoid(float %x, float %t) alwaysinline {
@@ -47,6 +57,15 @@ silu:
   ret float %result
 }
 
+define internal void @activateElement(ptr %activated, %Run %run, %Run %upRun, i32 %index) alwaysinline {
+  %x = extractelement %Run %run, i32 %index
+  %up = extractelement %Run %upRun, i32 %index
+  %value = call float @activate(float %x, float %up)
+  %place = getelementptr float, ptr %activated, i32 %index
+  store float %value, ptr %place
+  ret void
+}
+
 define internal float @productScale(%Operands %operands) alwaysinline {
   %alpha = extractvalue %Operands %operands, 8
   br i1 ${kScaled}, label %scaled, label %plain
@@ -62,7 +81,8 @@ plain:
   ret float %alpha
 }
 
-define internal void @finishElement(%Operands %operands, i64 %batch, i64 %row, i64 %column, float %scale, float %sum, float %upSum) alwaysinline {
+define internal void @finishRun(%Operands %operands, i64 %batch, i64 %row, i64 %column, %Run %scale, %Run %sum, %Run %upSum) alwaysinline {
+  %elements = alloca %Run
   %d = extractvalue %Operands %operands, 0
   %c = extractvalue %Operands %operands, 1
   %bias = extractvalue %Operands %operands, 2
@@ -76,44 +96,63 @@ define internal void @finishElement(%Operands %operands, i64 %batch, i64 %row, i
   %hasBeta = fcmp une float %beta, 0.0
   %readsC = and i1 %hasBeta, ${kAddend}
   %readsUpBias = and i1 ${kBias}, ${kSwiGlu}
-  %cValue = call float @loadElement(i1 %readsC, ptr %c, i64 %index)
-  %biasValue = call float @loadElement(i1 ${kBias}, ptr %bias, i64 %column)
-  %upBias = call float @loadElement(i1 %readsUpBias, ptr %bias, i64 %upColumn)
-  %residualValue = call float @loadElement(i1 ${kResidual}, ptr %residual, i64 %index)
-  %product = fmul float %sum, %scale
-  %withC = call float @llvm.fma.f32(float %beta, float %cValue, float %product)
-  %chosen = select i1 %readsC, float %withC, float %product
-  %biased = fadd float %chosen, %biasValue
-  %up = call float @llvm.fma.f32(float %upSum, float %scale, float %upBias)
-  %activated = call float @activate(float %biased, float %up)
-  %value = fadd float %activated, %residualValue
-  %rounded = ${kNarrow} float %value to ${kOutputType}
+  %cRun = call %Run @loadRun(i1 %readsC, ptr %c, i64 %index)
+  %biasRun = call %Run @loadRun(i1 ${kBias}, ptr %bias, i64 %column)
+  %upBias = call %Run @loadRun(i1 %readsUpBias, ptr %bias, i64 %upColumn)
+  %residualRun = call %Run @loadRun(i1 ${kResidual}, ptr %residual, i64 %index)
+  %betas = call %Run @repeat(float %beta)
+  %product = fmul %Run %sum, %scale
+  %withC = call %Run @llvm.fma.v${kRun}f32(%Run %betas, %Run %cRun, %Run %product)
+  %chosen = select i1 %readsC, %Run %withC, %Run %product
+  %biased = fadd %Run %chosen, %biasRun
+  %up = call %Run @llvm.fma.v${kRun}f32(%Run %upSum, %Run %scale, %Run %upBias)
+  call void @activateElement(ptr %elements, %Run %biased, %Run %up, i32 $each{kRun})
+  %activated = load %Run, ptr %elements
+  %run = fadd %Run %activated, %residualRun
+  %rounded = ${kNarrow} %Run %run to %Stored
   %place = getelementptr ${kOutputType}, ptr %d, i64 %index
-  store ${kOutputType} %rounded, ptr %place
+  store %Stored %rounded, ptr %place
   ret void
 }
 
 ; For finish.cu, which takes SwiGLU's up columns from the second half of the row.
-define internal void @storePartial(%Operands %operands, i64 %part, i64 %row, i64 %column, float %sum, float %upSum) alwaysinline {
+define internal void @storePartial(%Operands %operands, i64 %part, i64 %row, i64 %column, %Run %sum, %Run %upSum) alwaysinline {
   %partials = extractvalue %Operands %operands, 7
   %place = getelementptr [${kM} x [${kPartialPitch} x float]], ptr %partials, i64 %part, i64 %row, i64 %column
-  store float %sum, ptr %place
+  store %Run %sum, ptr %place
   br i1 ${kSwiGlu}, label %up, label %end
 up:
   %upPlace = getelementptr float, ptr %place, i64 ${kHalfPartialPitch}
-  store float %upSum, ptr %upPlace
+  store %Run %upSum, ptr %upPlace
   br label %end
 end:
   ret void
 }
 
-; Adjacent threads take adjacent columns.
+; With SwiGLU, each gate's sum is followed by its up's.
+define internal void @readSum(ptr %sums, ptr %upSums, %Shared %shared, i32 %index) alwaysinline {
+  %gateIndex = mul i32 %index, ${kHalves}
+  %upIndex = add i32 %gateIndex, ${kLastHalf}
+  %sum = extractelement %Shared %shared, i32 %gateIndex
+  %upSum = extractelement %Shared %shared, i32 %upIndex
+  %place = getelementptr float, ptr %sums, i32 %index
+  %upPlace = getelementptr float, ptr %upSums, i32 %index
+  store float %sum, ptr %place
+  store float %upSum, ptr %upPlace
+  ret void
+}
+
+; Adjacent threads take adjacent runs.
 define internal void @finishTile(%Operands %operands, i32 %batch, i32 %part, i32 %firstRow, i32 %firstColumn) alwaysinline {
 start:
   %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
-  %scale = call float @productScale(%Operands %operands)
-  %startRow = udiv i32 %thread, ${kTileColumns}
-  %tileColumn = urem i32 %thread, ${kTileColumns}
+  %sums = alloca %Run
+  %upSums = alloca %Run
+  %oneScale = call float @productScale(%Operands %operands)
+  %scale = call %Run @repeat(float %oneScale)
+  %startRow = udiv i32 %thread, ${kRunsPerRow}
+  %run = urem i32 %thread, ${kRunsPerRow}
+  %tileColumn = mul i32 %run, ${kRun}
   %column = add i32 %firstColumn, %tileColumn
   %rowsLeft = sub i32 ${kM}, %firstRow
   %rows = call i32 @llvm.umin.i32(i32 %rowsLeft, i32 ${kTileM})
@@ -125,10 +164,11 @@ check:
   br i1 %isLeft, label %element, label %end
 element:
   %rowPlace = getelementptr [${kSumPitch} x float], ptr addrspace(3) @shared, i32 %tileRow
-  %place = getelementptr [${kHalves} x float], ptr addrspace(3) %rowPlace, i32 %tileColumn
-  %upPlace = getelementptr float, ptr addrspace(3) %place, i32 1
-  %sum = load float, ptr addrspace(3) %place
-  %upSum = load float, ptr addrspace(3) %upPlace
+  %place = getelementptr %Shared, ptr addrspace(3) %rowPlace, i32 %run
+  %shared = load %Shared, ptr addrspace(3) %place
+  call void @readSum(ptr %sums, ptr %upSums, %Shared %shared, i32 $each{kRun})
+  %sum = load %Run, ptr %sums
+  %upSum = load %Run, ptr %upSums
   %row = add i32 %firstRow, %tileRow
   %nextRow = add i32 %tileRow, ${kRowsAtOnce}
   %wideRow = zext i32 %row to i64
@@ -136,11 +176,11 @@ element:
   br i1 ${kLeavesPartials}, label %partial, label %direct
 direct:
   %wideBatch = zext i32 %batch to i64
-  call void @finishElement(%Operands %operands, i64 %wideBatch, i64 %wideRow, i64 %wideColumn, float %scale, float %sum, float %upSum)
+  call void @finishRun(%Operands %operands, i64 %wideBatch, i64 %wideRow, i64 %wideColumn, %Run %scale, %Run %sum, %Run %upSum)
   br label %check
 partial:
   %widePart = zext i32 %part to i64
-  call void @storePartial(%Operands %operands, i64 %widePart, i64 %wideRow, i64 %wideColumn, float %sum, float %upSum)
+  call void @storePartial(%Operands %operands, i64 %widePart, i64 %wideRow, i64 %wideColumn, %Run %sum, %Run %upSum)
   br label %check
 end:
   ret void

@@ -6,7 +6,9 @@
 
 %Sums = type <4 x float>
 %Fragment = type {i32, i32, i32, i32}
-%Tile = type {ptr addrspace(1), ptr addrspace(1), i32, i32} ; A, B, first row, first column
+%Fragments = type {[${kFragmentsA} x %Fragment], [${kFragmentsB} x %Fragment]}
+; A, B, the first row and column, and the first block of k and the one past the last.
+%Tile = type {ptr addrspace(1), ptr addrspace(1), i32, i32, i32, i32}
 
 ; The swizzle spreads the rows of one 16-byte chunk over all banks.
 define internal ptr addrspace(3) @chunkAddress(i32 %stage, i32 %row, i32 %chunk) alwaysinline {
@@ -17,74 +19,83 @@ define internal ptr addrspace(3) @chunkAddress(i32 %stage, i32 %row, i32 %chunk)
   ret ptr addrspace(3) %address
 }
 
-; The tile row that this thread copies in a pass.
-define internal i32 @copiedRow(i32 %pass) alwaysinline {
+; The first tile row that this thread copies. The others follow kRowsPerPass apart.
+define internal i32 @copiedRow() alwaysinline {
   %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
-  %before = mul i32 %pass, ${kThreads}
-  %chunks = add i32 %before, %thread
-  %row = lshr i32 %chunks, 3
+  %row = lshr i32 %thread, 3
   ret i32 %row
 }
 
-; What lies past the end of k is filled with zeros.
-define internal void @copyChunk(ptr addrspace(1) %source, i32 %block, i32 %stage, i32 %row) alwaysinline {
+; What lies outside the matrix or the block's share of k is not read, and becomes zeros.
+define internal void @copyChunk(%Tile %tile, i32 %step, i32 %stage, ptr addrspace(1) %source, i1 %isInside, i32 %firstRow, i32 %pass) alwaysinline {
   %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
   %chunk = and i32 %thread, 7
-  %before = shl i32 %block, 3
-  %index = add i32 %before, %chunk
+  %firstBlock = extractvalue %Tile %tile, 4
+  %endBlock = extractvalue %Tile %tile, 5
+  %block = add nuw i32 %firstBlock, %step
+  %before = shl nuw i32 %block, 3
+  %index = or disjoint i32 %before, %chunk
   %isWhole = icmp ult i32 %index, ${kWholeChunks}
   %isLast = icmp eq i32 %index, ${kWholeChunks}
   %partial = select i1 %isLast, i32 ${kLastChunkBytes}, i32 0
-  %bytes = select i1 %isWhole, i32 16, i32 %partial
-  %isEmpty = icmp eq i32 %bytes, 0
-  %safeIndex = select i1 %isEmpty, i32 0, i32 %index
-  %from = getelementptr [16 x i8], ptr addrspace(1) %source, i32 %safeIndex
-  %to = call ptr addrspace(3) @chunkAddress(i32 %stage, i32 %row, i32 %chunk)
+  %inRow = select i1 %isWhole, i32 16, i32 %partial
+  %isWanted = icmp ult i32 %block, %endBlock
+  %inShare = select i1 %isWanted, i32 %inRow, i32 0
+  %bytes = select i1 %isInside, i32 %inShare, i32 0
+  %from = getelementptr [16 x i8], ptr addrspace(1) %source, i32 %index
+  %row = call i32 @copiedRow()
+  %first = call ptr addrspace(3) @chunkAddress(i32 %stage, i32 %row, i32 %chunk)
+  %inOperand = getelementptr [128 x i8], ptr addrspace(3) %first, i32 %firstRow
+  %to = getelementptr [${kRowsPerPass} x [128 x i8]], ptr addrspace(3) %inOperand, i32 %pass
   call void @llvm.nvvm.cp.async.cg.shared.global.16.s(ptr addrspace(3) %to, ptr addrspace(1) %from, i32 %bytes)
   ret void
 }
 
-; Rows past the edge repeat the last one; their sums are never stored.
-define internal void @copyA(%Tile %tile, i32 %block, i32 %stage, i32 %pass) alwaysinline {
+define internal void @copyA(%Tile %tile, i32 %step, i32 %stage, i32 %pass) alwaysinline {
   %a = extractvalue %Tile %tile, 0
-  %first = extractvalue %Tile %tile, 2
-  %row = call i32 @copiedRow(i32 %pass)
-  %wanted = add i32 %first, %row
-  %inside = call i32 @llvm.umin.i32(i32 %wanted, i32 ${kLastRow})
-  %source = getelementptr [${kPitchA} x i8], ptr addrspace(1) %a, i32 %inside
-  call void @copyChunk(ptr addrspace(1) %source, i32 %block, i32 %stage, i32 %row)
+  %corner = extractvalue %Tile %tile, 2
+  %row = call i32 @copiedRow()
+  %first = add nuw i32 %corner, %row
+  %further = mul i32 %pass, ${kRowsPerPass}
+  %wanted = add nuw i32 %first, %further
+  %isBeforeEnd = icmp ult i32 %wanted, ${kM}
+  %isInside = or i1 %isBeforeEnd, ${kWholeTilesM}
+  %start = getelementptr [${kPitchA} x i8], ptr addrspace(1) %a, i32 %first
+  %source = getelementptr [${kPitchA} x i8], ptr addrspace(1) %start, i32 %further
+  call void @copyChunk(%Tile %tile, i32 %step, i32 %stage, ptr addrspace(1) %source, i1 %isInside, i32 0, i32 %pass)
   ret void
 }
 
 ; With SwiGLU, gate and up rows alternate in the tile.
-define internal void @copyB(%Tile %tile, i32 %block, i32 %stage, i32 %pass) alwaysinline {
+define internal void @copyB(%Tile %tile, i32 %step, i32 %stage, i32 %pass) alwaysinline {
   %b = extractvalue %Tile %tile, 1
-  %first = extractvalue %Tile %tile, 3
-  %row = call i32 @copiedRow(i32 %pass)
+  %corner = extractvalue %Tile %tile, 3
+  %row = call i32 @copiedRow()
   %column = udiv i32 %row, ${kHalves}
   %half = urem i32 %row, ${kHalves}
-  %wanted = add i32 %first, %column
-  %inside = call i32 @llvm.umin.i32(i32 %wanted, i32 ${kLastColumn})
-  %halfStart = mul i32 %half, ${kColumns}
-  %sourceRow = add i32 %halfStart, %inside
-  %source = getelementptr [${kPitchB} x i8], ptr addrspace(1) %b, i32 %sourceRow
-  %stageRow = add i32 %row, ${kTileM}
-  call void @copyChunk(ptr addrspace(1) %source, i32 %block, i32 %stage, i32 %stageRow)
+  %first = add nuw i32 %corner, %column
+  %furtherRows = mul i32 %pass, ${kRowsPerPass}
+  %further = udiv i32 %furtherRows, ${kHalves}
+  %wanted = add nuw i32 %first, %further
+  %isBeforeEnd = icmp ult i32 %wanted, ${kColumns}
+  %isInside = or i1 %isBeforeEnd, ${kWholeTilesN}
+  %start = getelementptr [${kColumns} x [${kPitchB} x i8]], ptr addrspace(1) %b, i32 %half, i32 %first
+  %source = getelementptr [${kPitchB} x i8], ptr addrspace(1) %start, i32 %further
+  call void @copyChunk(%Tile %tile, i32 %step, i32 %stage, ptr addrspace(1) %source, i1 %isInside, i32 ${kTileM}, i32 %pass)
   ret void
 }
 
-; Commits even when there is nothing left to copy, so that groups can be counted.
-define internal void @copyStage(%Tile %tile, i32 %firstBlock, i32 %steps, i32 %step) alwaysinline {
-  %isWanted = icmp ult i32 %step, %steps
-  br i1 %isWanted, label %copy, label %commit
-copy:
-  %block = add i32 %firstBlock, %step
-  %stage = urem i32 %step, ${kStages}
-  call void @copyA(%Tile %tile, i32 %block, i32 %stage, i32 $each{kPassesA})
-  call void @copyB(%Tile %tile, i32 %block, i32 %stage, i32 $each{kPassesB})
-  br label %commit
-commit:
+define internal void @copyFirstStage(%Tile %tile, i32 %step) alwaysinline {
+  call void @copyA(%Tile %tile, i32 %step, i32 %step, i32 $each{kPassesA})
+  call void @copyB(%Tile %tile, i32 %step, i32 %step, i32 $each{kPassesB})
   call void @llvm.nvvm.cp.async.commit.group()
+  ret void
+}
+
+; Waits for the oldest stage that is on its way. No warp reads the one before it any more.
+define internal void @awaitStage() alwaysinline {
+  call void @llvm.nvvm.cp.async.wait.group(i32 ${kStagesPending})
+  call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
   ret void
 }
 
@@ -105,39 +116,51 @@ define internal i32 @warpColumn() alwaysinline {
   ret i32 %column
 }
 
-; Sixteen rows by one 32-byte slice of k, as four matrices: top left, bottom left, top right and
-; bottom right.
-define internal void @loadFragment(ptr %fragments, i32 %stage, i32 %firstRow, i32 %slice, i32 %index) alwaysinline {
+; Sixteen rows by one 32-byte slice of k, as four matrices. mma.sync takes A's by columns and B's by
+; rows; in any other order, ptxas copies registers before each multiply.
+define internal void @loadFragment(ptr %fragments, i1 %isB, i32 %stage, i32 %firstRow, i32 %slice, i32 %index) alwaysinline {
   %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
-  %laneRow = and i32 %thread, 15
-  %halfWarp = lshr i32 %thread, 4
-  %laneChunk = and i32 %halfWarp, 1
-  %fragmentRow = shl i32 %index, 4
-  %start = add i32 %firstRow, %fragmentRow
-  %row = add i32 %start, %laneRow
+  %rowBit = select i1 %isB, i32 4, i32 3
+  %chunkBit = select i1 %isB, i32 3, i32 4
+  %rowShifted = lshr i32 %thread, %rowBit
+  %chunkShifted = lshr i32 %thread, %chunkBit
+  %isBottom = and i32 %rowShifted, 1
+  %isRight = and i32 %chunkShifted, 1
+  %inMatrix = and i32 %thread, 7
   %sliceChunk = shl i32 %slice, 1
-  %chunk = or i32 %sliceChunk, %laneChunk
-  %from = call ptr addrspace(3) @chunkAddress(i32 %stage, i32 %row, i32 %chunk)
+  %chunk = or i32 %sliceChunk, %isRight
+  %inGroup = call ptr addrspace(3) @chunkAddress(i32 %stage, i32 %inMatrix, i32 %chunk)
+  %inWarp = getelementptr [8 x [128 x i8]], ptr addrspace(3) %inGroup, i32 %isBottom, i32 %firstRow
+  %from = getelementptr [16 x [128 x i8]], ptr addrspace(3) %inWarp, i32 %index
   %fragment = call %Fragment @llvm.nvvm.ldmatrix.sync.aligned.m8n8.x4.b16.p3(ptr addrspace(3) %from)
   %to = getelementptr %Fragment, ptr %fragments, i32 %index
   store %Fragment %fragment, ptr %to
   ret void
 }
 
+define internal void @loadSlice(ptr %fragments, i32 %stage, i32 %slice) alwaysinline {
+  %b = getelementptr %Fragments, ptr %fragments, i32 0, i32 1
+  %rowA = call i32 @warpRow()
+  %column = call i32 @warpColumn()
+  %rowB = add i32 %column, ${kTileM}
+  call void @loadFragment(ptr %fragments, i1 false, i32 %stage, i32 %rowA, i32 %slice, i32 $each{kFragmentsA})
+  call void @loadFragment(ptr %b, i1 true, i32 %stage, i32 %rowB, i32 %slice, i32 $each{kFragmentsB})
+  ret void
+}
+
 ; One 16x8 block of sums. FP8 tensor cores add with few bits, so their result is added apart.
-define internal void @multiplyBlock(ptr %allSums, ptr %fragmentsA, ptr %fragmentsB, i32 %index) alwaysinline {
+define internal void @multiplyBlock(ptr %allSums, ptr %fragments, i32 %index) alwaysinline {
   %down = udiv i32 %index, ${kBlocksAcross}
   %across = urem i32 %index, ${kBlocksAcross}
-  %placeA = getelementptr %Fragment, ptr %fragmentsA, i32 %down
+  %placeA = getelementptr %Fragment, ptr %fragments, i32 %down
   %a = load %Fragment, ptr %placeA
   %a0 = extractvalue %Fragment %a, 0
   %a1 = extractvalue %Fragment %a, 1
   %a2 = extractvalue %Fragment %a, 2
   %a3 = extractvalue %Fragment %a, 3
-  %fragmentB = lshr i32 %across, 1
-  %isBottom = and i32 %across, 1
-  %left = getelementptr [4 x i32], ptr %fragmentsB, i32 %fragmentB, i32 %isBottom
-  %right = getelementptr i32, ptr %left, i32 2
+  %fragmentsB = getelementptr %Fragments, ptr %fragments, i32 0, i32 1
+  %left = getelementptr [2 x i32], ptr %fragmentsB, i32 %across
+  %right = getelementptr i32, ptr %left, i32 1
   %b0 = load i32, ptr %left
   %b1 = load i32, ptr %right
   %place = getelementptr %Sums, ptr %allSums, i32 %index
@@ -156,15 +179,28 @@ define internal void @multiplyBlock(ptr %allSums, ptr %fragmentsA, ptr %fragment
   ret void
 }
 
-define internal void @multiplySlice(ptr %sums, i32 %stage, i32 %slice) alwaysinline {
-  %a = alloca [${kFragmentsA} x %Fragment]
-  %b = alloca [${kFragmentsB} x %Fragment]
-  %rowA = call i32 @warpRow()
-  %column = call i32 @warpColumn()
-  %rowB = add i32 %column, ${kTileM}
-  call void @loadFragment(ptr %a, i32 %stage, i32 %rowA, i32 %slice, i32 $each{kFragmentsA})
-  call void @loadFragment(ptr %b, i32 %stage, i32 %rowB, i32 %slice, i32 $each{kFragmentsB})
-  call void @multiplyBlock(ptr %sums, ptr %a, ptr %b, i32 $each{kSumBlocks})
+define internal void @multiplySlice(ptr %sums, ptr %fragments) alwaysinline {
+  call void @multiplyBlock(ptr %sums, ptr %fragments, i32 $each{kSumBlocks})
+  ret void
+}
+
+; Each of a stage's four slices is loaded while the one before it is multiplied, and the copies of a
+; later stage go in between. The first slice is in %even at the start, and the next stage's at the end.
+define internal void @multiplyStage(%Tile %tile, i32 %step, i32 %freeStage, i32 %stage, i32 %nextStage, ptr %sums, ptr %even) alwaysinline {
+  %odd = alloca %Fragments
+  %ahead = add nuw i32 %step, ${kStagesAhead}
+  call void @loadSlice(ptr %odd, i32 %stage, i32 1)
+  call void @copyA(%Tile %tile, i32 %ahead, i32 %freeStage, i32 $each{kPassesA})
+  call void @multiplySlice(ptr %sums, ptr %even)
+  call void @loadSlice(ptr %even, i32 %stage, i32 2)
+  call void @copyB(%Tile %tile, i32 %ahead, i32 %freeStage, i32 $each{kPassesB})
+  call void @llvm.nvvm.cp.async.commit.group()
+  call void @multiplySlice(ptr %sums, ptr %odd)
+  call void @loadSlice(ptr %odd, i32 %stage, i32 3)
+  call void @multiplySlice(ptr %sums, ptr %even)
+  call void @awaitStage()
+  call void @loadSlice(ptr %even, i32 %nextStage, i32 0)
+  call void @multiplySlice(ptr %sums, ptr %odd)
   ret void
 }
 
@@ -194,6 +230,7 @@ define internal void @shareBlock(ptr %allSums, i32 %index) alwaysinline {
 define ptx_kernel void @portable_gemm(ptr byval(%Operands) align 8 %given) "nvvm.reqntid"="${kThreads}" {
 start:
   %sums = alloca [${kSumBlocks} x %Sums], align 16
+  %fragments = alloca %Fragments
   call void @llvm.memset.p0.i32(ptr %sums, i8 0, i32 ${kSumBytes}, i1 false)
   ; Blocks run down bands of tiles, so that neighbours share their operands in L2.
   %job = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
@@ -209,7 +246,7 @@ start:
   %down = add i32 %bandStart, %inBand
   %row = mul i32 %down, ${kTileM}
   %column = mul i32 %across, ${kTileColumns}
-  %isOutside = icmp ugt i32 %row, ${kLastRow}
+  %isOutside = icmp uge i32 %row, ${kM}
   br i1 %isOutside, label %end, label %fill
 fill:
   %operands = load %Operands, ptr %given
@@ -222,24 +259,32 @@ fill:
   %withA = insertvalue %Tile poison, ptr addrspace(1) %a, 0
   %withB = insertvalue %Tile %withA, ptr addrspace(1) %b, 1
   %withRow = insertvalue %Tile %withB, i32 %row, 2
-  %tile = insertvalue %Tile %withRow, i32 %column, 3
+  %withColumn = insertvalue %Tile %withRow, i32 %column, 3
   %firstBlock = mul i32 %split, ${kBlocksPerSplit}
   %blocksLeft = sub i32 ${kBlocks}, %firstBlock
   %steps = call i32 @llvm.umin.i32(i32 %blocksLeft, i32 ${kBlocksPerSplit})
-  call void @copyStage(%Tile %tile, i32 %firstBlock, i32 %steps, i32 $each{kStagesAhead})
+  %endBlock = add i32 %firstBlock, %steps
+  %withFirst = insertvalue %Tile %withColumn, i32 %firstBlock, 4
+  %tile = insertvalue %Tile %withFirst, i32 %endBlock, 5
+  call void @copyFirstStage(%Tile %tile, i32 $each{kStagesAhead})
+  call void @awaitStage()
+  call void @loadSlice(ptr %fragments, i32 0, i32 0)
   br label %multiply
 multiply:
   %step = phi i32 [0, %fill], [%next, %multiply]
-  call void @llvm.nvvm.cp.async.wait.group(i32 ${kStagesPending})
-  call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
-  %ahead = add i32 %step, ${kStagesAhead}
-  call void @copyStage(%Tile %tile, i32 %firstBlock, i32 %steps, i32 %ahead)
-  %stage = urem i32 %step, ${kStages}
-  call void @multiplySlice(ptr %sums, i32 %stage, i32 $each{kSlices})
-  %next = add i32 %step, 1
+  ; Given a remainder instead, loop strength reduction keeps every address in a register of its own.
+  %freeStage = phi i32 [${kStagesAhead}, %fill], [%stage, %multiply]
+  %stage = phi i32 [0, %fill], [%nextStage, %multiply]
+  %isLastStage = icmp eq i32 %stage, ${kStagesAhead}
+  %stageAfter = add i32 %stage, 1
+  %nextStage = select i1 %isLastStage, i32 0, i32 %stageAfter
+  call void @multiplyStage(%Tile %tile, i32 %step, i32 %freeStage, i32 %stage, i32 %nextStage, ptr %sums, ptr %fragments)
+  %next = add nuw i32 %step, 1
   %isDone = icmp eq i32 %next, %steps
   br i1 %isDone, label %finish, label %multiply
 finish:
+  ; The last copies write only zeros, but to where the sums go.
+  call void @llvm.nvvm.cp.async.wait.group(i32 0)
   call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
   call void @shareBlock(ptr %sums, i32 $each{kSumBlocks})
   call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
