@@ -5,18 +5,18 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cerrno>
 #include <condition_variable>
 #include <mutex>
 #include <set>
 #include <thread>
 
+#include "support/process_local.h"
+
 namespace ptxkit::cache {
 namespace {
 
 struct HeldNames {
-  const pid_t process = getpid();
   std::mutex mutex;
   std::condition_variable released;
   std::set<std::string> names;
@@ -24,13 +24,9 @@ struct HeldNames {
 
 /// A forked child starts afresh, since the threads that held names did not come with it.
 HeldNames& heldNames() {
-  static std::atomic<HeldNames*> current{nullptr};
-  HeldNames* known = current;
-  if (known != nullptr && known->process == getpid()) return *known;
-  auto* fresh = new HeldNames;
-  if (current.compare_exchange_strong(known, fresh)) return *fresh;
-  delete fresh;
-  return *known;
+  // Never destroyed: other threads may still compile while the process exits.
+  static auto& held = *new ProcessLocal<HeldNames>;
+  return *held;
 }
 
 enum class Attempt { Locked, Busy, Impossible };

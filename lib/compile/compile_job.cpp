@@ -48,13 +48,6 @@ void fromJson(const Json& json, std::vector<Target>& targets) {
   for (const Json& name : json) targets.push_back(Target::parse(name.get<std::string>()).value());
 }
 
-Result<void> makeFolder(const fs::path& folder) {
-  std::error_code failure;
-  fs::create_directories(folder, failure);
-  if (failure) return fileError("make", folder.native(), failure.value());
-  return {};
-}
-
 Result<void> writeInto(const fs::path& file, std::string_view bytes) {
   PTXKIT_TRY(makeFolder(file.parent_path()));
   return writeFileAtomically(file, bytes);

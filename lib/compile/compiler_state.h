@@ -5,11 +5,11 @@
 #include <optional>
 
 #include "cache/cache.h"
-#include "compile/process_local.h"
 #include "compile/thread_pool.h"
 #include "compile/toolchain.h"
 #include "compile/worker/pool.h"
 #include "ptxkit/compiler.h"
+#include "support/process_local.h"
 
 namespace ptxkit::detail {
 
@@ -32,8 +32,8 @@ struct CompilerState {
   const CompilerOptionsState options;
   compile::Toolchain toolchain;
   cache::Cache cache;
-  compile::ProcessLocal<compile::WorkerPool> workers;
-  compile::ProcessLocal<compile::ThreadPool> threads;
+  ProcessLocal<compile::WorkerPool> workers;
+  ProcessLocal<compile::ThreadPool> threads;
 };
 
 }  // namespace ptxkit::detail

@@ -2,15 +2,12 @@
 
 #include <algorithm>
 
+#include "support/invalid.h"
 #include "support/text.h"
 #include "support/try.h"
 
 namespace ptxkit::detail {
 namespace {
-
-Error invalid(std::string message, std::string remedy) {
-  return {ErrorCode::InvalidArgument, std::move(message), std::move(remedy)};
-}
 
 Result<void> validateSource(const Source& source) {
   constexpr std::size_t kLargestText = std::size_t{256} << 20;

@@ -49,10 +49,7 @@ Result<void> fitTarget(Route& route, const Capabilities& capabilities, const std
 /// The CUDA release that the driver supports. Asking does not initialise it.
 std::optional<Version> driverRelease(const Toolkit& toolkit) {
   const Result<Library> driver = Library::load(toolkit, "driver");
-  void* function = driver ? driver->symbol("cuDriverGetVersion") : nullptr;
-  int number = 0;
-  if (function == nullptr || reinterpret_cast<int (*)(int*)>(function)(&number) != 0) return {};
-  return Version(number / 1000, number % 1000 / 10);
+  return driver ? driver->version() : std::nullopt;
 }
 
 std::optional<Version> ptxLimitOf(std::optional<Version> release) {

@@ -7,8 +7,8 @@
 
 #include "compile/assemblers/backend.h"
 #include "compile/cuda/includes.h"
-#include "compile/process_local.h"
 #include "compile/temporary_folder.h"
+#include "support/process_local.h"
 
 namespace ptxkit::compile {
 

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "gemm/comparison.h"
+#include "support/invalid.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -12,10 +13,6 @@ using report::Row;
 
 constexpr int kMostSamples = 10'000;
 constexpr double kLongestMilliseconds = 10'000;
-
-Error invalid(std::string message, std::string remedy) {
-  return {ErrorCode::InvalidArgument, std::move(message), std::move(remedy)};
-}
 
 Result<void> checkSettings(const Comparison& comparison) {
   const report::Method& method = comparison.method;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <limits>
 
+#include "support/invalid.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -15,10 +16,6 @@ constexpr std::int64_t kMaxDimension = std::numeric_limits<std::int32_t>::max();
 // Beyond any GPU, and low enough that no count of bytes overflows.
 constexpr double kMaxElements = 0x1p44;
 constexpr int kLargestUsefulAlignment = 256;
-
-Error invalid(std::string message, std::string remedy) {
-  return {ErrorCode::InvalidArgument, std::move(message), std::move(remedy)};
-}
 
 Result<void> checkDimension(const char* name, std::int64_t value) {
   if (value < 1) {

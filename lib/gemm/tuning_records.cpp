@@ -1,11 +1,11 @@
 #include "gemm/tuning_records.h"
 
-#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "cache/settings.h"
 #include "support/files.h"
 #include "support/hash.h"
+#include "support/try.h"
 
 namespace ptxkit::gemm {
 namespace {
@@ -53,9 +53,7 @@ Result<void> TuningRecords::store(const TuningKey& key, const Winner& winner) co
   if (folder_.empty()) {
     return Error(ErrorCode::Io, "there is no folder for tuning records", "set PTXKIT_CACHE_DIR");
   }
-  std::error_code failure;
-  std::filesystem::create_directories(folder_, failure);
-  if (failure) return fileError("make the folder", folder_, failure.value());
+  PTXKIT_TRY(makeFolder(folder_));
   const Json record = {{"format", kFormat},
                        {"version", kVersion},
                        {"key", key},

@@ -33,6 +33,11 @@ template <class... Values>
           std::string(remedy)};
 }
 
+using StoredKind = detail::ParameterData::Kind;
+static_assert(Kind{int(StoredKind::Integer)} == Kind::Integer &&
+              Kind{int(StoredKind::Float)} == Kind::Float &&
+              Kind{int(StoredKind::Pointer)} == Kind::Pointer);
+
 Kind kindOf(const detail::ParameterData& parameter) { return static_cast<Kind>(parameter.kind); }
 
 [[gnu::cold]] std::string describe(Kind kind, std::size_t size) {

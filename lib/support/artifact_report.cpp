@@ -69,12 +69,12 @@ std::string jsonReport(const ArtifactData& data) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-/// Keeps a name from an input from steering the terminal.
-std::string printable(std::string_view name) {
+/// A name as IR spells it, which cannot steer the terminal.
+std::string escaped(std::string_view name) {
   std::string text;
   for (const char c : name) {
     const auto byte = static_cast<unsigned char>(c);
-    text += byte < ' ' || byte == 0x7F ? strFormat("\\{:02X}", byte) : std::string(1, c);
+    text += isControl(byte) ? strFormat("\\{:02X}", byte) : std::string(1, c);
   }
   return text;
 }
@@ -89,8 +89,8 @@ std::string blockRow(std::string_view label, const std::vector<int>& block) {
 }
 
 std::string toText(const KernelData& kernel) {
-  std::string text = strFormat("kernel {}\n", printable(kernel.name));
-  if (kernel.symbol != kernel.name) text += row("symbol", printable(kernel.symbol));
+  std::string text = strFormat("kernel {}\n", escaped(kernel.name));
+  if (kernel.symbol != kernel.name) text += row("symbol", escaped(kernel.symbol));
   for (const Resource& resource : kResources) {
     if (const auto& value = kernel.*resource.field)
       text += row(resource.label, std::to_string(*value));
@@ -116,7 +116,7 @@ std::string textReport(const ArtifactData& data) {
   text +=
       data.fromCache ? "stages (ms), when it was compiled; this is a cache hit\n" : "stages (ms)\n";
   for (const detail::StageTime& time : data.stageTimes) {
-    text += row(printable(time.stage), strFormat("{:.2f}", time.seconds * 1e3));
+    text += row(escaped(time.stage), strFormat("{:.2f}", time.seconds * 1e3));
   }
   return text;
 }

@@ -100,6 +100,13 @@ Result<void> writeAll(int descriptor, std::string_view name, std::string_view by
   return {};
 }
 
+Result<void> makeFolder(const std::string& folder) {
+  std::error_code failure;
+  std::filesystem::create_directories(folder, failure);
+  if (failure) return fileError("make", folder, failure.value());
+  return {};
+}
+
 Result<void> writeFileAtomically(const std::string& path, std::string_view bytes, unsigned mode) {
   struct stat existing{};
   const bool exists = stat(path.c_str(), &existing) == 0;

@@ -41,6 +41,9 @@ Result<std::string> readAll(int descriptor, std::string_view name,
                             std::size_t limit = kDefaultReadLimit);
 Result<void> writeAll(int descriptor, std::string_view name, std::string_view bytes);
 
+/// Makes its parents too. One that exists is no error.
+Result<void> makeFolder(const std::string& folder);
+
 /// Readers see the old file or the whole new one. A device or pipe is written in place, and a
 /// link to an existing file is followed. `mode` is for a new file, before the umask.
 Result<void> writeFileAtomically(const std::string& path, std::string_view bytes,

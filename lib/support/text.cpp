@@ -107,6 +107,11 @@ bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+std::string printable(std::string text) {
+  std::ranges::replace_if(text, isControl, ' ');
+  return text;
+}
+
 std::optional<std::int64_t> parseInteger(std::string_view text) {
   std::int64_t value = 0;
   const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), value);

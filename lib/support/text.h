@@ -32,6 +32,10 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(std::span<const std::string> pieces, std::string_view separator);
 bool contains(std::string_view text, std::string_view part);
 
+inline bool isControl(unsigned char c) { return c < ' ' || c == 0x7F; }
+/// With blanks for control characters, so that text from a file cannot drive the terminal.
+std::string printable(std::string text);
+
 /// A whole decimal number with an optional minus sign, and nothing else.
 std::optional<std::int64_t> parseInteger(std::string_view text);
 

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <map>
 
+#include "support/invalid.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -25,10 +26,6 @@ constexpr std::array kKinds{kPtx,
                             OutputKind{"llvm", ".ll", Emit::LlvmText, false},
                             OutputKind{"bc", ".bc", Emit::LlvmBitcode, true}};
 
-Error wrongCall(std::string message, std::string remedy) {
-  return {ErrorCode::InvalidArgument, std::move(message), std::move(remedy)};
-}
-
 Result<std::vector<Item>> oneItemEach(const Arguments& arguments, const OutputKind& kind) {
   std::vector<Item> items;
   std::map<std::string, std::string> writers;
@@ -39,7 +36,7 @@ Result<std::vector<Item>> oneItemEach(const Arguments& arguments, const OutputKi
     const std::string output =
         fs::path(arguments.outputFolder) / (stem + std::string(kind.extension));
     if (const auto [other, isNew] = writers.emplace(output, input); !isNew) {
-      return wrongCall(
+      return invalid(
           strFormat("'{}' and '{}' would both be written to '{}'", other->second, input, output),
           "rename one, or compile them into different folders");
     }
@@ -54,8 +51,8 @@ Result<void> checkNotAnInput(const std::string& output, const Arguments& argumen
   for (const auto* inputs : {&arguments.inputs, &arguments.libraries}) {
     for (const std::string& input : *inputs) {
       if (fs::equivalent(input, output, missing)) {
-        return wrongCall(strFormat("the output would overwrite the input '{}'", input),
-                         "choose another name for the output");
+        return invalid(strFormat("the output would overwrite the input '{}'", input),
+                       "choose another name for the output");
       }
     }
   }
@@ -64,8 +61,8 @@ Result<void> checkNotAnInput(const std::string& output, const Arguments& argumen
 
 Result<void> checkOutput(const Item& item, const Arguments& arguments, const OutputKind& kind) {
   if (item.output == "-" && kind.binary && isatty(STDOUT_FILENO) != 0) {
-    return wrongCall(strFormat("the {} would be written to the terminal", kind.name),
-                     "name a file with -o");
+    return invalid(strFormat("the {} would be written to the terminal", kind.name),
+                   "name a file with -o");
   }
   if (!arguments.outputFolder.empty() && !arguments.report.empty()) {
     PTXKIT_TRY(checkNotAnInput(reportFile(item, arguments), arguments));
@@ -99,11 +96,11 @@ Result<std::vector<Item>> planItems(const Arguments& arguments) {
   if (arguments.inputs.empty()) return std::vector<Item>();
   const OutputKind kind = outputKind(arguments);
   if (arguments.architectures.size() > 1 && kind.emit != Emit::Fatbin) {
-    return wrongCall("only a fatbin holds several architectures",
-                     "use --emit fatbin, or give one --arch");
+    return invalid("only a fatbin holds several architectures",
+                   "use --emit fatbin, or give one --arch");
   }
   if (std::ranges::count(arguments.inputs, "-") > 1) {
-    return wrongCall("stdin can be read only once", "give - once");
+    return invalid("stdin can be read only once", "give - once");
   }
   const bool toStdout = arguments.output.empty() && arguments.report.empty();
   std::vector<Item> items{{arguments.inputs, toStdout ? "-" : arguments.output}};

@@ -33,8 +33,8 @@ class Console {
     const std::string subject(text.substr(0, text.find(": ")));
     const bool repeats = std::exchange(subject_, subject) == subject;
     if (options_.quiet || (repeats && !inPlace_ && options_.verbosity < 2)) return;
-    std::string line(inPlace_ || options_.verbosity >= 2 ? text : subject);
-    std::ranges::replace_if(line, [](unsigned char c) { return c < ' '; }, ' ');
+    const std::string line =
+        printable(std::string(inPlace_ || options_.verbosity >= 2 ? text : subject));
     clearStep();
     std::fputs((inPlace_ ? line.substr(0, kLongestStep) : line + "\n").c_str(), stderr);
   }

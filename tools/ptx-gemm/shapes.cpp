@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "ptx-gemm/csv.h"
+#include "support/invalid.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -15,10 +16,6 @@ namespace ptxkit::tool {
 namespace {
 
 constexpr double kLargestSize = std::numeric_limits<std::int32_t>::max();
-
-Error invalid(std::string message, std::string remedy) {
-  return {ErrorCode::InvalidArgument, std::move(message), std::move(remedy)};
-}
 
 /// 4096, 4096.0, 4096,00 or 4.096E+03, if it is a whole number.
 std::optional<double> asDecimal(std::string text) {

@@ -6,6 +6,7 @@
 #include "ptx-gemm/cubin.h"
 #include "ptxkit/program.h"
 #include "support/files.h"
+#include "support/invalid.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -14,10 +15,6 @@ namespace {
 
 constexpr std::string_view kMarker = "ptx-gemm:";
 constexpr std::string_view kDefaultArguments = "a, b, d, m, n, k";
-
-Error invalid(std::string message, std::string remedy) {
-  return {ErrorCode::InvalidArgument, std::move(message), std::move(remedy)};
-}
 
 std::string settingOr(const LaunchSettings& settings, std::string_view name,
                       std::string_view otherwise) {

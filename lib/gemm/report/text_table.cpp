@@ -11,12 +11,6 @@ constexpr std::string_view kBaselineColumns = "  MHz cuBLASLt us  first control 
 constexpr std::string_view kContenderColumns =
     "       us TFLOP/s   GB/s speed-up  95% interval verdict";
 
-/// A name or message from a file must not break the table or drive the terminal.
-std::string printable(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
-  return text;
-}
-
 std::string sizeOf(const Problem& problem) {
   return strFormat("{}x{}x{}", problem.m, problem.n, problem.k);
 }

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <memory>
 
-namespace ptxkit::compile {
+namespace ptxkit {
 
 /// A `T` that a forked child does not inherit, for what owns threads, locks or child processes. The
 /// child gets a new one, and never touches or destroys its parent's.
@@ -35,4 +35,4 @@ class ProcessLocal {
   std::atomic<Owned*> owned_{nullptr};
 };
 
-}  // namespace ptxkit::compile
+}  // namespace ptxkit
