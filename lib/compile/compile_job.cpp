@@ -1,4 +1,4 @@
-// A CompileJob, and its form as a folder: job.json, sources/ and a mirror of its headers in files/.
+// A CompileJob, and its form as a folder: job.json, sources/, and its CUDA C++ mirrored in files/.
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
@@ -62,8 +62,12 @@ Result<Json> saveSources(const fs::path& folder, const char* group,
                          const std::vector<Source>& sources) {
   Json list = Json::array();
   for (const Source& source : sources) {
-    const fs::path file = fs::path(group) / strFormat("{}-{}", list.size() + 1,
-                                                      fs::path(source.name()).filename().native());
+    const fs::path name = source.name();
+    // CUDA C++ looks beside itself first for a header in quotes.
+    const fs::path place = source.language() == Source::Language::Cuda
+                               ? mirrorOf("." / name.parent_path())
+                               : fs::path(group);
+    const fs::path file = place / strFormat("{}-{}", list.size() + 1, name.filename().native());
     PTXKIT_TRY(writeInto(folder / file, source.bytes()));
     list.push_back({{"file", file.native()}, {"language", source.language()}});
   }

@@ -369,6 +369,23 @@ TEST(SavedJob, ReplaysAfterItsHeadersHaveGone) {
   EXPECT_TRUE(failedWith(CompileJob::load(folder.path("moved")), ErrorCode::Corrupt));
 }
 
+TEST(SavedJob, GivesEachSourceTheHeaderBesideIt) {
+  const ScratchFolder folder;
+  folder.write("x/c.h", "#define NAME x\n#define VALUE 1111");
+  folder.write("y/c.h", "#define NAME y\n#define VALUE 2222");
+  const auto sourceIn = [&](const char* path) {
+    return Source::fromFile(
+               folder.write(path, "#include \"c.h\"\n__global__ void NAME(int* p) { *p = VALUE; }"))
+        .value();
+  };
+  const CompileJob job({sourceIn("x/k.cu"), sourceIn("y/k.cu")}, toPtx(kHopper));
+  ASSERT_TRUE(succeeded(job.save(folder.path("saved"))));
+  const Artifact artifact =
+      uncachedCompiler().compile(CompileJob::load(folder.path("saved")).value()).value();
+  EXPECT_TRUE(mentions(artifact.ptx(), "1111"));
+  EXPECT_TRUE(mentions(artifact.ptx(), "2222"));
+}
+
 TEST(SavedJob, OpensFormatVersion1) {
   const CompileJob job = CompileJob::load(sourcePath("tests/compile/fixtures/job-v1")).value();
   const Artifact artifact = uncachedCompiler().compile(job).value();
