@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <map>
 #include <optional>
 
 #include "codegen/input_limits.h"
@@ -175,6 +176,7 @@ class Scanner {
     const char first = word.front();
     if (first == '%' || first == '@' || first == '!' || first == 'i') {
       inBody_ = true;
+      if (first == '%') localName(word);
     } else if (next() == ':') {
       return;  // A label, or a field of debug info.
     } else if (llvm::isDigit(first) || first == '+' || first == '-' || word.starts_with("f0x")) {
@@ -187,11 +189,30 @@ class Scanner {
       const std::size_t modes = at_ + 1;
       at_ = after(')', at_);
       replace(start, spellDenormalModes(text_.substr(modes, at_ - 1 - modes)));
-    } else {
-      for (const FloatType& type : kFloatTypes) {
-        if (word == type.keyword) floatType_ = &type;
-      }
+    } else if (word == "type") {
+      const StringRef rest = StringRef(text_).substr(at_).ltrim();
+      const StringRef named = rest.take_while([](unsigned char c) { return kInWord[c]; });
+      if (const FloatType* type = floatTypeCalled(named)) aliases_[lastName_] = type;
+    } else if (const FloatType* type = floatTypeCalled(word)) {
+      floatType_ = type;
     }
+  }
+
+  const FloatType* floatTypeCalled(std::string_view name) const {
+    for (const FloatType& type : kFloatTypes) {
+      if (name == type.keyword) return &type;
+    }
+    const auto alias = aliases_.find(name);
+    return alias != aliases_.end() ? alias->second : nullptr;
+  }
+
+  // After `%T = type double`, %T is a type where a value follows it. Elsewhere it may be a value.
+  void localName(std::string_view name) {
+    lastName_ = name;
+    if (aliases_.empty()) return;
+    const bool endsItem = StringRef(text_).substr(at_).ltrim(' ').find_first_of(",=)]\n") == 0;
+    if (const FloatType* type = floatTypeCalled(name); type != nullptr && !endsItem)
+      floatType_ = type;
   }
 
   // A literal has the floating-point type named last before it.
@@ -224,6 +245,7 @@ class Scanner {
   void startModule(std::size_t start) {
     modules_.push_back({"", {{0, start}}});
     inBody_ = false;
+    aliases_.clear();
   }
 
   /// Puts `spelling` in place of the text from `start` to the current position.
@@ -255,6 +277,8 @@ class Scanner {
   /// For each open bracket, where its current comma-separated item starts.
   std::array<std::size_t, kDeepestNesting + 1> itemStart_{};
   const FloatType* floatType_ = nullptr;
+  std::string_view lastName_;
+  std::map<std::string_view, const FloatType*> aliases_;
 };
 
 }  // namespace

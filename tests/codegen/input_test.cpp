@@ -40,6 +40,18 @@ TEST(Input, NewerFloatLiteralsKeepTheirBits) {
   }
 }
 
+TEST(Input, ALiteralTakesItsTypeFromAnAlias) {
+  const auto codeOf = [](const char* type) {
+    const std::string body = strFormat(
+        "%T = load volatile float, ptr %p\n %sum = fadd float %T, 0.1\n"
+        "store volatile float %sum, ptr %p\n store volatile {} 0.1, ptr %p",
+        type);
+    return generate(kernel(body, "%T = type double\n%U = type %T")).value().code;
+  };
+  EXPECT_EQ(codeOf("%T"), codeOf("double"));
+  EXPECT_EQ(codeOf("%U"), codeOf("double"));
+}
+
 TEST(Input, OlderAndNewerDialectsAreRead) {
   EXPECT_TRUE(shows(ptxOf(R"(%S = type {i32, double}
     define void @k(%S* byval align 8 %s, double addrspace(1)* %out) "target-cpu"="sm_35" {
