@@ -7,6 +7,7 @@
 #include <map>
 #include <mutex>
 
+#include "codegen/guard.h"
 #include "codegen/passes/float_policy.h"
 #include "codegen/passes/link.h"
 #include "codegen/passes/validity.h"
@@ -107,7 +108,8 @@ std::optional<bool> commonFlushing(const Module& module) {
 // not depend on the compile that first asked.
 Result<std::string> cutSlice(const Libdevice& libdevice, StringRef name, const Variant& variant,
                              const MachineLease& machine) {
-  LLVMContext context;
+  const Guarded<LLVMContext> ownContext(new LLVMContext);
+  LLVMContext& context = *ownContext;
   context.setDiscardValueNames(true);
   const passes::Diagnostics ignored(context);
   std::vector<std::unique_ptr<Module>> whole(1);
@@ -115,7 +117,8 @@ Result<std::string> cutSlice(const Libdevice& libdevice, StringRef name, const V
   const Function* original = whole.front()->getFunction(name);
   if (original == nullptr || original->isDeclaration()) return std::string();
 
-  Module slice("libdevice", context);
+  // The context owns it.
+  Module& slice = *new Module("libdevice", context);
   slice.setTargetTriple(Triple(passes::kTriple));
   slice.setDataLayout(machine.dataLayout());
   slice.getOrInsertFunction(name, original->getFunctionType());

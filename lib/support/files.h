@@ -25,6 +25,7 @@ class FileDescriptor {
   explicit operator bool() const { return descriptor_ >= 0; }
   /// False, with errno set, if data written earlier was lost.
   bool close();
+  void keepOpen() { descriptor_ = -1; }
 
  private:
   int descriptor_;
