@@ -36,7 +36,7 @@ class PTXKIT_API GemmComparison {
   GemmComparison& tune(bool on);
   /// How many JIT kernels tuning tries. Default: 12.
   GemmComparison& candidates(int count);
-  /// With tuning, store each problem's winner for Gemm to use. Default: off.
+  /// Store each problem's winner for Gemm to use. It needs tuning and timing. Default: off.
   GemmComparison& remember(bool on);
 
   /// Off verifies and times nothing. Default: on.

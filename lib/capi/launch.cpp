@@ -4,6 +4,7 @@
 
 #include "capi/boundary.h"
 #include "ptxkit/tensor_map.h"
+#include "support/invalid.h"
 #include "support/text.h"
 
 using namespace ptxkit;
@@ -59,6 +60,10 @@ ptxkit_error* ptxkit_kernel_launch(const ptxkit_kernel* kernel, const ptxkit_lau
     list.reserve(count);
     for (const auto& [data, size, kind] : std::span(arguments, count)) {
       if (data == nullptr) return nullArgument(function);
+      if (kind < PTXKIT_KIND_BYTES || kind > PTXKIT_KIND_POINTER) {
+        return invalid(strFormat("argument {} has the kind {}", list.size() + 1, kind),
+                       "give one of the PTXKIT_KIND values");
+      }
       list.push_back(KernelArgument::bytes(data, size, static_cast<KernelArgument::Kind>(kind)));
     }
     return launch(kernel->value, *config, list);

@@ -186,7 +186,7 @@ class Runner {
           announce(strFormat("{}/{} {}: {}", index + 1, prepared_.size(), row.name, step));
         }};
     PTXKIT_TRY(contest.run(teams, row));
-    if (comparison_.remember && comparison_.tune) PTXKIT_TRY(remember(row));
+    if (comparison_.remember) PTXKIT_TRY(remember(row));
     // Its plans hold workspaces.
     prepared_[index] = {};
     return {};

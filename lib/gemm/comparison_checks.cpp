@@ -32,6 +32,9 @@ Result<void> checkSettings(const Comparison& comparison) {
     return invalid(strFormat("rests of {} ms are asked for", method.restMilliseconds),
                    strFormat("take 0 to {}", kLongestMilliseconds));
   }
+  if (comparison.remember && !(comparison.tune && method.timed)) {
+    return invalid("there will be no winners to remember", "turn tuning and timing on");
+  }
   if (comparison.candidates < 1) {
     return invalid(strFormat("{} candidates are asked for", comparison.candidates),
                    "take 1 or more");

@@ -141,6 +141,8 @@ TEST_F(CApi, LaunchesWithCheckedArgumentsAndStructsOfAnyAge) {
   EXPECT_SAYS(ptxkit_kernel_launch_packed(kernel, &config.known, packed, 12), "takes 16 bytes");
   arguments[0].kind = PTXKIT_KIND_INTEGER;
   EXPECT_SAYS(ptxkit_kernel_launch(kernel, &config.known, arguments, 2), "argument 1 is int32");
+  arguments[0].kind = 4;
+  EXPECT_SAYS(ptxkit_kernel_launch(kernel, &config.known, arguments, 2), "has the kind 4");
   config.newer = 1;
   EXPECT_SAYS(ptxkit_kernel_launch_packed(kernel, &config.known, packed, 16), "update libptxkit");
   config.known.struct_size = 0;

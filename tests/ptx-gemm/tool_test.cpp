@@ -56,7 +56,8 @@ TEST(PtxGemm, AWrongCallGivesStatus2) {
   using Call = std::vector<std::string>;
   for (const Call& call :
        {Call{"--frobnicate"}, Call{"--samples", "many"}, Call{"--grid", "1"},
-        Call{"--from-json", "a", "--shape", "1x1x1"}, Call{"--json", "a", "--html", "a"},
+        Call{"--remember", "--verify-only"}, Call{"--from-json", "a", "--shape", "1x1x1"},
+        Call{"--json", "a", "--html", "a"},
         Call{"--kernel", "a", "--block", "1", "--block", "2"}}) {
     EXPECT_EQ(ptxGemm(call).exitStatus, 2) << call[0];
   }

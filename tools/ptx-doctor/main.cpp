@@ -53,7 +53,8 @@ void declare(CLI::App& app, Arguments& arguments) {
       ->check(notEmpty);
   app.add_option("--site-packages", arguments.sitePackages, "Look for wheels here too")
       ->type_name("DIR")
-      ->allow_extra_args(false);
+      ->allow_extra_args(false)
+      ->check(notEmpty);
   app.add_option("--arch", arguments.arch, "Check that the toolkit compiles for this architecture")
       ->type_name("sm_XX")
       ->check([](const std::string& text) {

@@ -78,7 +78,7 @@ void addMethod(CLI::App& app, GemmToolOptions& options) {
   app.add_flag("--burst", options.burst,
                "Take samples of 1 ms with rests, so that clocks stay high")
       ->excludes("--sustained");
-  app.add_flag("--verify-only", options.verifyOnly, "Time nothing");
+  app.add_flag("--verify-only", options.verifyOnly, "Time nothing")->excludes("--remember");
   app.add_option("--seed", options.seed, "For the random inputs (default: 1)");
   app.add_option("--device", options.device, "The GPU's ordinal (default: 0)");
   app.add_option("--cuda-home", options.cudaHome, "The toolkit to use")->type_name("DIR");
