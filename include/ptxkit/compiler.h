@@ -140,6 +140,8 @@ class PTXKIT_API Compiler {
 
   const Toolkit& toolkit() const;
 
+  const detail::CompilerState& state() const { return *state_; }
+
  private:
   explicit Compiler(std::shared_ptr<detail::CompilerState> state) : state_(std::move(state)) {}
   std::shared_ptr<detail::CompilerState> state_;

@@ -29,8 +29,8 @@ class PTXKIT_API GemmOptions {
   /// Time the candidates unless a winner is remembered, and remember it. Default: off, which takes
   /// a remembered winner or else the cost model's pick.
   GemmOptions& tune(bool on);
-  /// Where winners are remembered; empty for nowhere. Default: gemm-tuning in the cache's default
-  /// folder.
+  /// Where winners are remembered; empty for nowhere. Default: gemm-tuning in the compiler's
+  /// cache folder.
   GemmOptions& recordFolder(std::string folder);
 
   const detail::GemmOptionsState& state() const { return *state_; }

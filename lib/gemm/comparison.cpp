@@ -195,7 +195,8 @@ class Runner {
   Result<void> remember(const Row& row) const {
     GemmBackend among = comparison_.cublasLt ? GemmBackend::Automatic : GemmBackend::Jit;
     if (!comparison_.jit) among = GemmBackend::CublasLt;
-    return rememberWinners(TuningRecords(defaultRecordFolder()), device_, compiler_, row, among);
+    return rememberWinners(TuningRecords(defaultRecordFolder(compiler_)), device_, compiler_, row,
+                           among);
   }
 
   const Comparison& comparison_;

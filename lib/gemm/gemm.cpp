@@ -56,7 +56,8 @@ Plan planOf(const Device& device, const Compiler& compiler, const Problem& probl
 
 Result<Plan> choose(const Device& device, const Compiler& compiler, const Problem& problem,
                     const detail::GemmOptionsState& options) {
-  const gemm::TuningRecords records(options.recordFolder.value_or(gemm::defaultRecordFolder()));
+  const gemm::TuningRecords records(
+      options.recordFolder.value_or(gemm::defaultRecordFolder(compiler)));
   if (const auto known =
           records.find(gemm::tuningKey(device, compiler, problem, options.backend))) {
     if (Plan plan = planOf(device, compiler, problem, *known)) return plan;

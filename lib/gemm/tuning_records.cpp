@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cache/settings.h"
+#include "compile/compiler_state.h"
 #include "support/files.h"
 #include "support/hash.h"
 #include "support/try.h"
@@ -18,8 +18,8 @@ constexpr std::size_t kLargestRecordBytes = 4096;
 
 }  // namespace
 
-std::string defaultRecordFolder() {
-  const std::string cache = cache::defaultFolder();
+std::string defaultRecordFolder(const Compiler& compiler) {
+  const std::string& cache = compiler.state().options.cacheSettings.folder;
   return cache.empty() ? "" : cache + "/gemm-tuning";
 }
 
@@ -51,7 +51,8 @@ std::optional<Winner> TuningRecords::find(const TuningKey& key) const {
 
 Result<void> TuningRecords::store(const TuningKey& key, const Winner& winner) const {
   if (folder_.empty()) {
-    return Error(ErrorCode::Io, "there is no folder for tuning records", "set PTXKIT_CACHE_DIR");
+    return Error(ErrorCode::Io, "there is no folder for tuning records",
+                 "set PTXKIT_CACHE_DIR, or give the compiler a cache folder");
   }
   PTXKIT_TRY(makeFolder(folder_));
   const Json record = {{"format", kFormat},

@@ -18,8 +18,8 @@ struct Winner {
   double microseconds = 0;
 };
 
-/// A folder inside the compile cache's; empty if there is none.
-std::string defaultRecordFolder();
+/// A folder inside the compiler's cache folder; empty if it has none.
+std::string defaultRecordFolder(const Compiler& compiler);
 
 class TuningRecords {
  public:

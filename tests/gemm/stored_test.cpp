@@ -150,6 +150,14 @@ TEST(TuningRecord, AStoredOneOfVersion1IsFound) {
   EXPECT_EQ(winner.value().description, "wgmma 128x224 w2 c4x1");
 }
 
+TEST(TuningRecord, LiesInTheCompilersCacheFolder) {
+  const auto folderFor = [](const char* cache) {
+    return defaultRecordFolder(Compiler::create(CompilerOptions().cacheFolder(cache)).value());
+  };
+  EXPECT_EQ(folderFor("/own"), "/own/gemm-tuning");
+  EXPECT_EQ(folderFor(""), "");
+}
+
 TEST(TuningRecord, IsFoundOnlyUnderItsWholeKey) {
   const test::ScratchFolder folder;
   const TuningRecords records(folder.path("not/there/yet"));
