@@ -1,4 +1,4 @@
-#include <vector>
+#include <array>
 
 #include "gemm/jit/hopper.h"
 #include "gemm/jit/jit_plan.h"
@@ -13,6 +13,12 @@ constexpr int kLineBytes = 128;
 
 struct Box {
   int columns, rows;
+};
+
+/// The kernel's MatrixMaps: two each for D, C and the residual, or fewer.
+struct MatrixMaps {
+  std::array<TensorMap, 6> maps;
+  std::size_t count = 0;
 };
 
 /// A map of [matrices][rows][columns], swizzled as wide as the box where there is such a swizzle.
@@ -62,7 +68,7 @@ class HopperRecipe : public Recipe {
     PTXKIT_TRY_ASSIGN(const TensorMap mapY,
                       mapInput(call.device, swapped ? call.operands.a : call.operands.b, config_.y,
                                config_.boxRowsY));
-    std::vector<TensorMap> maps;
+    MatrixMaps maps;
     PTXKIT_TRY(addPieceMaps(call.device, config_.bulkStore ? call.operands.d : nullptr, maps));
     if (config_.loadsMatrices && problem_.addend) {
       PTXKIT_TRY(
@@ -77,7 +83,7 @@ class HopperRecipe : public Recipe {
         .programmaticDependency(call.overlapsRepack);
     if (config_.clusterSize() > 1) launch.cluster(config_.clusterSize());
     return kernel.launch(launch, mapX, mapY,
-                         KernelArgument::bytes(maps.data(), maps.size() * sizeof(TensorMap)),
+                         KernelArgument::bytes(maps.maps.data(), maps.count * sizeof(TensorMap)),
                          call.operands);
   }
 
@@ -91,10 +97,9 @@ class HopperRecipe : public Recipe {
   }
 
   /// Adds the kernel's PieceMaps of a matrix like D. Maps that it will not use stay empty.
-  Result<void> addPieceMaps(const Device& device, const void* matrix,
-                            std::vector<TensorMap>& maps) const {
+  Result<void> addPieceMaps(const Device& device, const void* matrix, MatrixMaps& to) const {
     for (const int width : {config_.outputY >= 64 ? 64 : 0, config_.outputY % 64}) {
-      TensorMap& map = maps.emplace_back();
+      TensorMap& map = to.maps.at(to.count++);
       if (matrix == nullptr || width == 0) continue;
       const Box box = config_.swapped ? Box{64, width} : Box{width, 64};
       PTXKIT_TRY_ASSIGN(map, mapMatrices(device, matrix, 2, layoutD(problem_), box, 0));
