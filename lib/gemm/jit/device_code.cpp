@@ -39,6 +39,7 @@ Constants::Constants(const Problem& problem) {
   add("kInputBytes", elementBytes(problem.input));
   add("kLdd", problem.ldd).add("kStrideD", problem.strideD).add("kAlignment", problem.alignment);
   add("kAddend", problem.addend).add("kBias", problem.bias).add("kScaled", problem.scaled);
+  add("kGeluByTanh", isGeluByTanh(problem));
   add("kResidual", problem.residual).add("kCustomEpilogue", !problem.customEpilogue.empty());
   entries_.push_back({"kOutput", "Number", std::to_string(static_cast<int>(problem.output))});
   entries_.push_back(

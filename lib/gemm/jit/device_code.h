@@ -23,6 +23,11 @@ inline int productColumnsPerOutput(const Problem& problem) {
   return problem.activation == Activation::SwiGlu ? 2 : 1;
 }
 
+/// One turn of the special function units rather than two, where D keeps only 16 bits anyway.
+inline bool isGeluByTanh(const Problem& problem) {
+  return problem.activation == Activation::Gelu && elementBytes(problem.output) == 2;
+}
+
 /// The values that a kernel is specialised to. Each is named once and serves CUDA C++ and IR.
 class Constants {
  public:

@@ -158,7 +158,7 @@ Inputs hopperInputs(const Problem& problem) {
 
 int specialFunctionsPerOutput(const Problem& problem) {
   if (problem.activation <= Activation::Relu) return 0;
-  return problem.activation == Activation::Gelu && elementBytes(problem.output) == 2 ? 1 : 2;
+  return isGeluByTanh(problem) ? 1 : 2;
 }
 
 std::optional<HopperConfig> configure(const Problem& problem, const Inputs& inputs,

@@ -26,11 +26,9 @@ INLINE float timesSigmoid(float x, float exponent) {
 
 INLINE float gelu(float x) {
   constexpr float kRootOfTwoOverPi = 0.797884561f;
-  // One turn of the special function units rather than two, where D keeps only 16 bits anyway.
-  constexpr bool kByTanh = kOutputBytes == 2;
-  constexpr float kLinear = kByTanh ? kRootOfTwoOverPi : 2 * kMinusLog2E * kRootOfTwoOverPi;
+  constexpr float kLinear = kGeluByTanh ? kRootOfTwoOverPi : 2 * kMinusLog2E * kRootOfTwoOverPi;
   const float argument = x * (kLinear + kLinear * 0.044715f * (x * x));
-  if constexpr (!kByTanh) return timesSigmoid(x, argument);
+  if constexpr (!kGeluByTanh) return timesSigmoid(x, argument);
   float tanh;
   asm("tanh.approx.f32 %0, %1;" : "=f"(tanh) : "f"(argument));
   return fmaf(0.5f * x, tanh, 0.5f * x);
