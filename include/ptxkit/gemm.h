@@ -15,7 +15,8 @@ class GemmPlan;
 }  // namespace detail
 
 enum class GemmBackend : int {
-  Automatic = 0,  ///< A JIT kernel, or cuBLASLt where none covers the problem.
+  /// On Hopper a JIT kernel, and elsewhere cuBLASLt; each stands in for the other.
+  Automatic = 0,
   Jit = 1,
   CublasLt = 2,
 };

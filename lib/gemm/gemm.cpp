@@ -27,16 +27,23 @@ Result<Plan> firstOf(const Result<std::vector<Plan>>& plans) {
 
 Result<Plan> untimedChoice(const Device& device, const Compiler& compiler, const Problem& problem,
                            GemmBackend backend) {
-  if (backend == GemmBackend::CublasLt)
-    return firstOf(gemm::cublasLtPlans(device, compiler, problem));
-  Result<Plan> jit = firstOf(gemm::jitPlans(device, compiler, problem, 1));
-  if (jit || backend == GemmBackend::Jit) return jit;
+  const auto fromLibrary = [&] { return firstOf(gemm::cublasLtPlans(device, compiler, problem)); };
+  const auto fromJit = [&] { return firstOf(gemm::jitPlans(device, compiler, problem, 1)); };
+  if (backend != GemmBackend::Automatic)
+    return backend == GemmBackend::Jit ? fromJit() : fromLibrary();
+
+  // On other GPUs, the JIT kernels are not known to keep up with cuBLASLt.
+  std::optional<Result<Plan>> library;
+  if (!gemm::isHopper(device.target())) library = fromLibrary();
+  if (library && *library) return *library;
+  Result<Plan> jit = fromJit();
+  if (jit) return jit;
   const ErrorCode why = jit.error().code();
   if (why != ErrorCode::Unsupported && why != ErrorCode::ComponentMissing) return jit;
 
-  Result<Plan> library = firstOf(gemm::cublasLtPlans(device, compiler, problem));
-  if (library) return library;
-  const Error& error = library.error();
+  if (!library) library = fromLibrary();
+  if (*library) return *library;
+  const Error& error = library->error();
   return Error(error.code(), jit.error().message() + ", and " + error.message(), error.remedy(),
                error.log());
 }

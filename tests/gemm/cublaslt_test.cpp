@@ -19,7 +19,7 @@ using test::failedWith;
 Problem resolved(const GemmProblem& problem) { return resolve(problem).value(); }
 
 TEST(CublasLtLoading, RefusesMajor10WithTheReason) {
-  const std::string path = test::buildPath("lib/libold-cublaslt.so");
+  const std::string path = test::buildPath("lib/libmock-cublaslt-10.so");
   const Toolkit toolkit = Toolkit::discover(DiscoveryOptions().component("cublaslt", path)).value();
   EXPECT_TRUE(failedWith(vendor::CublasLt::load(toolkit), ErrorCode::Incompatible,
                          {"cuBLASLt 10.2", "cublasLtMatmulDescCreate", "11 or newer"}));

@@ -18,7 +18,7 @@ Result<Recipes> rankRecipes(const Problem& problem, const Machine& machine) {
                  "use f16, bf16 or FP8 inputs, or the cuBLASLt backend");
   }
   Recipes recipes;
-  if (machine.isHopper()) {
+  if (isHopper(machine.target)) {
     for (const HopperConfig& config : rankHopperConfigs(problem, machine)) {
       recipes.push_back(hopperRecipe(problem, config));
     }

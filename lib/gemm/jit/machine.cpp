@@ -15,7 +15,7 @@ Result<Machine> describeMachine(const Device& device, const Compiler& compiler) 
                       properties.memoryClockKilohertz / 1e3 * 2 * properties.memoryBusBits / 8};
   machine.residentClusters[1] = machine.multiprocessors;
   if (machine.bytesPerMicrosecond <= 0) machine.bytesPerMicrosecond = kH100.bytesPerMicrosecond;
-  if (!machine.isHopper()) return machine;
+  if (!isHopper(machine.target)) return machine;
 
   const KernelCode code{Source::cuda(std::string(deviceFile("probe.cu")), "probe.cu"),
                         CompileOptions(machine.target)};

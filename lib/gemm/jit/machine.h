@@ -10,6 +10,8 @@ namespace ptxkit::gemm {
 
 inline constexpr int kLargestCluster = 8;
 
+inline bool isHopper(Target target) { return target == Target(90, Target::Variant::Specific); }
+
 /// What choosing a kernel needs to know of a GPU.
 struct Machine {
   Target target;
@@ -20,8 +22,6 @@ struct Machine {
   /// By cluster size, how many clusters of blocks that each fill a multiprocessor fit at once. A
   /// cluster cannot span groups of multiprocessors, whose sizes differ from card to card.
   std::array<int, kLargestCluster + 1> residentClusters{};
-
-  bool isHopper() const { return target == Target(90, Target::Variant::Specific); }
 };
 
 /// An H100 SXM, for choosing and compiling kernels where there is no GPU to ask.
