@@ -36,6 +36,7 @@ constexpr double kDrift = 40;
 constexpr double kMovementRate = 275e6;
 
 constexpr double kStagedStoreRate = 32e3;
+constexpr double kLoneStagedStoreRate = 20e3;
 constexpr double kDirectStoreRate = 10e3;
 constexpr double kStageReadRate = 100e3;
 constexpr double kClusterReduce = 0.4;
@@ -104,7 +105,8 @@ class Estimate {
     if (config_.splits() > 1) return reduction(sums * sizeof(float));
     const double outputs = sums / productColumnsPerOutput(problem_);
     const double bytes = outputs * elementBytes(problem_.output);
-    const double rate = config_.staged ? kStagedStoreRate : kDirectStoreRate;
+    const double stagedRate = config_.consumers == 1 ? kLoneStagedStoreRate : kStagedStoreRate;
+    const double rate = config_.staged ? stagedRate : kDirectStoreRate;
     // Copying pieces out by hand is not quite hidden, and less so where they are not transposed.
     const double copying =
         config_.staged && !config_.bulkStore ? bytes / rate * (config_.swapped ? 0.2 : 0.4) : 0;

@@ -78,7 +78,7 @@ class Search {
   /// Returns the number of jobs, or 0 if there is no such kernel.
   std::int64_t add(HopperChoice choice) {
     // Small tiles take several blocks of k a stage, to spend less on barriers.
-    constexpr int kMostStageRows = 256;
+    constexpr int kMostStageRows = 288;
     constexpr int kFewestSteps = 4;
     const std::int64_t blocks =
         ceilDiv(problem_.k * elementBytes(problem_.input), 128) / choice.splits();
