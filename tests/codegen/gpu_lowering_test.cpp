@@ -221,6 +221,45 @@ TEST_F(GpuLowering, LibNvvmMatricesMultiply) {
   }
 }
 
+// CUDA_RESOURCE_DESC for floats in linear memory.
+struct LinearFloats {
+  int type = 2;
+  void* address;
+  int format = 0x20, channels = 1;
+  std::size_t bytes;
+  int reserved[28] = {};
+};
+
+TEST_F(GpuLowering, AComputedTextureHandleReadsItsTexture) {
+  const float texels[2][2] = {{1.5F, 2.5F}, {-7, -8}};
+  const int defaultSampling[26] = {};
+  std::vector<Buffer> buffers;
+  std::uint64_t textures[2] = {};
+  for (int i = 0; i < 2; ++i) {
+    buffers.push_back(Buffer::allocate(device(), sizeof texels[i]).value());
+    buffers[i].upload(texels[i], sizeof texels[i]).value();
+    const LinearFloats resource{.address = buffers[i].data(), .bytes = sizeof texels[i]};
+    callDriver("cuTexObjectCreate", &textures[i], &resource, defaultSampling, nullptr);
+  }
+  const Kernel kernel = compile(R"(
+    define ptx_kernel void @k(i64 %first, i64 %second, ptr %out) {
+      %block = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+      %isFirst = icmp eq i32 %block, 0
+      %handle = select i1 %isFirst, i64 %first, i64 %second
+      %texel = call {float, float, float, float} @llvm.nvvm.tex.unified.1d.v4f32.s32(i64 %handle, i32 1)
+      %value = extractvalue {float, float, float, float} %texel, 0
+      %to = getelementptr float, ptr %out, i32 %block
+      store float %value, ptr %to
+      ret void
+    })");
+  std::vector<float> read(2);
+  const Buffer out = Buffer::allocate(device(), 2 * sizeof(float)).value();
+  kernel.launch(LaunchConfig(2, 1), textures[0], textures[1], out).value();
+  out.download(read.data(), out.size()).value();
+  EXPECT_EQ(read, (std::vector{texels[0][1], texels[1][1]}));
+  for (const std::uint64_t texture : textures) callDriver("cuTexObjectDestroy", texture);
+}
+
 TEST_F(GpuLowering, CLibraryCallsWork) {
   testing::internal::CaptureStdout();
   const auto out = run({"i64", "i64"}, R"(

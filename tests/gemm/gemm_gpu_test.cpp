@@ -7,7 +7,6 @@
 
 #include "gemm_fixture.h"
 #include "ptxkit/buffer.h"
-#include "ptxkit/library.h"
 #include "random_problem.h"
 #include "support/files.h"
 #include "testing/places.h"
@@ -160,12 +159,6 @@ class GemmOnGpu : public GemmGpuTest {
   static std::vector<GemmProblem> withWorkspaces() {
     return {packed(16, 64, 32768), packed(129, 131, 1027),
             packed(256, 256, 512).activation(Activation::Silu)};
-  }
-
-  template <class... Arguments>
-  void callDriver(const char* name, Arguments... arguments) const {
-    void* function = Library::load(device().toolkit(), "driver").value().symbol(name);
-    ASSERT_EQ(reinterpret_cast<int (*)(Arguments...)>(function)(arguments...), 0) << name;
   }
 
   std::mt19937 random = problemGenerator();

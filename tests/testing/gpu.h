@@ -7,6 +7,7 @@
 #include <string>
 
 #include "ptxkit/device.h"
+#include "ptxkit/library.h"
 
 namespace ptxkit::test {
 
@@ -27,6 +28,12 @@ class GpuTest : public testing::Test {
   }
 
   const Device& device() const { return *device_; }
+
+  template <class... Arguments>
+  void callDriver(const char* name, Arguments... arguments) const {
+    void* function = Library::load(device().toolkit(), "driver").value().symbol(name);
+    ASSERT_EQ(reinterpret_cast<int (*)(Arguments...)>(function)(arguments...), 0) << name;
+  }
 
  private:
   std::optional<Device> device_;
