@@ -182,6 +182,25 @@ TEST_F(GemmOnGpu, RandomProblemsAreRightInExactAllocations) {
   }
 }
 
+// Few random problems suit the skinny kernel. These end inside its tiles and its rounds of k.
+TEST_F(GemmOnGpu, FewRowsAreRightInExactAllocations) {
+  std::vector<GemmProblem> problems{
+      packed(1, 1001, 1032), packed(3, 7, 8, F16).bias(true),
+      packed(7, 2503, 4104).addend(true).bias(true).residual(true),
+      packed(13, 333, 2056, F16).activation(Activation::Gelu),
+      packed(5, 606, 1544).leadingDimensions(1544, 1544, 303).activation(Activation::SwiGlu)};
+  if (hasFp8()) problems.push_back(packed(6, 1111, 3088, F8E4M3).scaled(true));
+  for (const GemmProblem& problem : problems) {
+    SCOPED_TRACE(nameOf(problem));
+    const Gemm gemm = create(problem, GemmBackend::Jit).value();
+    EXPECT_TRUE(gemm.description().starts_with("skinny")) << gemm.description();
+    const HostProduct product(device(), problem, random);
+    gemm.run(product.arguments()).value();
+    device().synchronize().value();
+    EXPECT_TRUE(product.isRight(random)) << gemm.description();
+  }
+}
+
 TEST_F(GemmOnGpu, BothBackendsWorkInPlace) {
   std::vector<GemmProblem> problems{
       packed(70, 96, 128).addend(true).bias(true).activation(Activation::Gelu),

@@ -8,7 +8,8 @@ target_sources(ptxkit_gemm PRIVATE
   jit_plan.cpp
   jit_plans.cpp
   machine.cpp
-  portable.cpp)
+  portable.cpp
+  skinny.cpp)
 
 file(GLOB device_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" device/*)
 ptxkit_embed_files(ptxkit_gemm FUNCTION gemmKernelFiles FILES ${device_files})

@@ -28,6 +28,10 @@ std::optional<Field> findField(const std::string& line, std::string_view opening
 
 }  // namespace
 
+std::string mmaSyncForm(DataType input) {
+  return strFormat("m16n8k{0}.row.col.f32.{1}.{1}.f32", 32 / elementBytes(input), typeName(input));
+}
+
 Constants::Constants(const Problem& problem) {
   add("kM", static_cast<int>(problem.m));
   add("kN", static_cast<int>(problem.n));

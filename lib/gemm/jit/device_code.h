@@ -28,6 +28,13 @@ inline bool isGeluByTanh(const Problem& problem) {
   return problem.activation == Activation::Gelu && elementBytes(problem.output) == 2;
 }
 
+inline bool hasMmaSync(Target target, DataType input) {
+  return target.sm() >= (isFp8(input) ? 89 : 80);
+}
+
+/// The shape and types of the mma.sync that takes 32 bytes of k.
+std::string mmaSyncForm(DataType input);
+
 /// The values that a kernel is specialised to. Each is named once and serves CUDA C++ and IR.
 class Constants {
  public:

@@ -52,6 +52,12 @@ Inputs planInputs(const Problem& problem, ReadAbility ability) {
           planInput(problem, layoutB(problem), problem.transposedB, ability.transposedB)};
 }
 
+void addInputLayout(Constants& constants, const Problem& problem, const Inputs& inputs) {
+  const int bytes = elementBytes(problem.input);
+  constants.add("kPitchA", inputs.a.leading * bytes).add("kMatrixBytesA", inputs.a.stride * bytes);
+  constants.add("kPitchB", inputs.b.leading * bytes).add("kMatrixBytesB", inputs.b.stride * bytes);
+}
+
 KernelCode repackCode(const Problem& problem, const Inputs& inputs, Target target) {
   Constants constants(problem);
   constants.add("kTransposedA", problem.transposedA).add("kTransposedB", problem.transposedB);

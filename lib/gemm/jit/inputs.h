@@ -34,6 +34,9 @@ struct ReadAbility {
 
 Inputs planInputs(const Problem& problem, ReadAbility ability);
 
+/// Adds kPitchA and kMatrixBytesA, in bytes, and the same for B.
+void addInputLayout(Constants& constants, const Problem& problem, const Inputs& inputs);
+
 /// The kernel that makes the copies: repack(a, packedA, b, packedB).
 KernelCode repackCode(const Problem& problem, const Inputs& inputs, Target target);
 LaunchConfig repackLaunch(const Problem& problem, const Inputs& inputs);

@@ -5,6 +5,7 @@
 #include "gemm/jit/hopper.h"
 #include "gemm/jit/jit_plan.h"
 #include "gemm/jit/portable.h"
+#include "gemm/jit/skinny.h"
 #include "support/parallel.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -24,6 +25,9 @@ Result<Recipes> rankRecipes(const Problem& problem, const Machine& machine) {
     }
   }
   for (auto& recipe : portableRecipes(problem, machine)) recipes.push_back(std::move(recipe));
+  const SkinnyOffer skinny = skinnyOffer(problem, machine);
+  const auto place = skinny.leads || recipes.empty() ? recipes.begin() : recipes.begin() + 1;
+  recipes.insert(place, skinny.recipes.begin(), skinny.recipes.end());
   if (recipes.empty()) {
     return Error(ErrorCode::Unsupported,
                  strFormat("no JIT kernel covers this {} problem on {}", typeName(problem.input),

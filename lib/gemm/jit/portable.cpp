@@ -72,6 +72,7 @@ class PortableRecipe : public Recipe {
   KernelCode code() const override {
     Constants constants(problem_);
     addPartialLayout(constants, problem_, splits_);
+    addInputLayout(constants, problem_, inputs_);
     addSchedule(constants);
     addTiling(constants);
     addRuns(constants);
@@ -97,10 +98,6 @@ class PortableRecipe : public Recipe {
         .add("kWholeTilesN", problem_.n % tiling_.tileN == 0);
     constants.add("kWholeChunks", problem_.k * bytes / 16)
         .add("kLastChunkBytes", problem_.k * bytes % 16);
-    constants.add("kPitchA", inputs_.a.leading * bytes)
-        .add("kMatrixBytesA", inputs_.a.stride * bytes);
-    constants.add("kPitchB", inputs_.b.leading * bytes)
-        .add("kMatrixBytesB", inputs_.b.stride * bytes);
     constants.add("kBand", band_).add("kBands", bands_).add("kTilesN", tilesN_);
     constants.add("kBlocks", blocks_).add("kBlocksPerSplit", blocksPerSplit_);
     constants.add("kLeavesPartials", partialSums() > 0);
@@ -144,8 +141,7 @@ class PortableRecipe : public Recipe {
     constants.add("kFp8", fp8).addText("kOutputType", wide ? "float" : narrowType);
     constants.addText("kWiden", wide ? "bitcast" : "fpext")
         .addText("kNarrow", wide ? "bitcast" : "fptrunc");
-    constants.addText("kInstruction", strFormat("m16n8k{0}.row.col.f32.{1}.{1}.f32", fp8 ? 32 : 16,
-                                                typeName(problem_.input)));
+    constants.addText("kInstruction", mmaSyncForm(problem_.input));
   }
 
   Problem problem_;
@@ -160,7 +156,7 @@ class PortableRecipe : public Recipe {
 }  // namespace
 
 Recipes portableRecipes(const Problem& problem, const Machine& machine) {
-  if (machine.target.sm() < (isFp8(problem.input) ? 89 : 80)) return {};
+  if (!hasMmaSync(machine.target, problem.input)) return {};
   std::multimap<double, std::shared_ptr<const Recipe>> byCost;
   for (const Tiling& tiling : kTilings) {
     // FP8's separate additions need registers that the largest tiles do not leave.

@@ -11,8 +11,12 @@ namespace {
 
 using enum DataType;
 
-constexpr Machine kA100{.target = Target(80), .multiprocessors = 108, .sharedBytes = 166912};
-constexpr Machine kL4{.target = Target(89), .multiprocessors = 58, .sharedBytes = 101376};
+constexpr Machine kA100{.target = Target(80),
+                        .multiprocessors = 108,
+                        .sharedBytes = 166912,
+                        .bytesPerMicrosecond = 2e6};
+constexpr Machine kL4{
+    .target = Target(89), .multiprocessors = 58, .sharedBytes = 101376, .bytesPerMicrosecond = 3e5};
 const char* const kCustom =
     "constexpr float kM = 2;  // One of our own names.\n"
     "__device__ float epilogue(float v, int row, int, const void* data) {\n"
@@ -79,6 +83,23 @@ std::vector<Case> cases() {
       {"Swapped", kH100, {4, 5120, 5120, Bf16}, "swapped", {"m64n8k16"}},
       {"ClusterSplit", kH100, {96, 2048, 8192, Bf16}, "cluster-split", {"ld.shared::cluster"}},
       {"GlobalSplit", kH100, {128, 128, 50000, F8E5M2}, " split", {"e5m2"}},
+      {"Skinny", kH100, {1, 5120, 13824, Bf16}, "skinny", {"m16n8k16", "L1::no_allocate"}},
+      {"SkinnyWithFewBlocks",
+       kH100,
+       GemmProblem(8, 500, 20008, F16).bias(true).residual(true),
+       "skinny 4 w16",
+       {}},
+      {"SkinnySwiGlu",
+       kA100,
+       GemmProblem(13, 22016, 4096, Bf16).activation(Activation::SwiGlu),
+       "skinny",
+       {"ex2.approx"}},
+      {"SkinnyFp8",
+       kL4,
+       GemmProblem(4, 1000, 5120, F8E4M3).customEpilogue(kCustom),
+       "skinny",
+       {"m16n8k32"}},
+      {"PortableWidest", kA100, GemmProblem(3001, 4003, 1000, F16).bias(true), "128x256", {}},
       {"Portable",
        kA100,
        GemmProblem(4096, 4096, 1024, Bf16).activation(Activation::Gelu),

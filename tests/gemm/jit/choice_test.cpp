@@ -56,6 +56,20 @@ TEST(GemmChoice, PicksFillTheGpu) {
   EXPECT_GT(pick({128, 128, 100000, Bf16}).splits(), 8);
 }
 
+TEST(GemmChoice, TheSkinnyKernelLeadsOnlyWithFewRowsAndBlocksEnough) {
+  const auto isSkinny = [](const GemmProblem& problem) {
+    const Recipes recipes = rankRecipes(resolve(problem).value(), kH100).value();
+    return recipes.front()->description().starts_with("skinny");
+  };
+  EXPECT_TRUE(isSkinny({1, 5120, 13824, Bf16}));
+  EXPECT_TRUE(isSkinny({7, 3584, 3584, F8E4M3}));
+  EXPECT_TRUE(isSkinny({16, 1280, 1280, F16}));
+  EXPECT_FALSE(isSkinny({16, 13824, 5120, F16}));
+  EXPECT_FALSE(isSkinny({17, 1280, 1280, F16}));
+  EXPECT_FALSE(isSkinny({4, 32, 200000, Bf16}));
+  EXPECT_FALSE(isSkinny(GemmProblem(1, 5120, 5120, Bf16).transposedB(true)));
+}
+
 TEST(GemmChoice, OffersNoTilesThatDifferOnlyInEmptyRows) {
   std::set<int> heights;
   for (const HopperConfig& config :

@@ -3,6 +3,7 @@
 #include "gemm/jit/jit_plan.h"
 #include "gemm/jit/jit_plans.h"
 #include "gemm/jit/portable.h"
+#include "gemm/jit/skinny.h"
 #include "support/parallel.h"
 #include "testing/gpu.h"
 
@@ -11,11 +12,12 @@ namespace {
 
 using enum DataType;
 
+const char* const kCustom =
+    "__device__ float epilogue(float v, int row, int column, const void* data) {\n"
+    "  return v + static_cast<const float*>(data)[row] - column % 3;\n"
+    "}";
+
 std::vector<GemmProblem> problems() {
-  const char* const custom =
-      "__device__ float epilogue(float v, int row, int column, const void* data) {\n"
-      "  return v + static_cast<const float*>(data)[row] - column % 3;\n"
-      "}";
   return {
       {3000, 2936, 264, Bf16},
       {3, 5000, 4104, F16},
@@ -44,7 +46,7 @@ std::vector<GemmProblem> problems() {
           .alignment(1)
           .activation(Activation::SwiGlu)
           .residual(true)
-          .customEpilogue(custom),
+          .customEpilogue(kCustom),
       GemmProblem(129, 77, 20000, Bf16).output(F32).activation(Activation::Silu).bias(true),
   };
 }
@@ -89,6 +91,27 @@ TEST_F(EveryKernel, OfThePortableFamilyIsRight) {
   for (const GemmProblem& given : problems()) {
     const Problem problem = resolve(given).value();
     const Recipes recipes = portableRecipes(problem, machine());
+    ASSERT_FALSE(recipes.empty());
+    expectRight(problem, recipes);
+  }
+}
+
+TEST_F(EveryKernel, OfTheSkinnyFamilyIsRight) {
+  if (machine().target.sm() < 89) GTEST_SKIP() << "FP8 needs sm_89";
+  const GemmProblem skinny[] = {
+      {1, 1, 8, Bf16},
+      // Some kernels have more steps in a round than this k fills.
+      {8, 300, 4096, F8E4M3},
+      {3, 5000, 16, F8E5M2},
+      GemmProblem(2, 3001, 9000, F16).addend(true).bias(true).activation(Activation::Gelu),
+      GemmProblem(5, 2222, 1048, Bf16).leadingDimensions(1056, 1064, 2301).residual(true),
+      GemmProblem(4, 2006, 2064, F8E4M3).scaled(true).bias(true).activation(Activation::SwiGlu),
+      GemmProblem(11, 6010, 5000, Bf16).activation(Activation::SwiGlu).customEpilogue(kCustom),
+      GemmProblem(16, 77, 20000, F16).output(F32).batch(40, 0, 77L * 20000, 16L * 77),
+      GemmProblem(7, 64, 136, Bf16).bias(true).batch(33, 7L * 136, 0, 7L * 64 + 2)};
+  for (const GemmProblem& given : skinny) {
+    const Problem problem = resolve(given).value();
+    const Recipes recipes = skinnyOffer(problem, machine()).recipes;
     ASSERT_FALSE(recipes.empty());
     expectRight(problem, recipes);
   }

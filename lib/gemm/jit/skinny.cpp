@@ -1,0 +1,147 @@
+// The limits here are fitted to timings on an H100 and an H200.
+#include "gemm/jit/skinny.h"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "gemm/jit/jit_plan.h"
+#include "support/arithmetic.h"
+#include "support/text.h"
+
+namespace ptxkit::gemm {
+namespace {
+
+constexpr int kMostRows = 16;
+constexpr int kChunkBytes = 16;
+
+struct Choice {
+  int tileColumns, warps;
+  /// How many chunks of B each thread has on their way.
+  int loads;
+};
+
+std::int64_t rowBytesOf(const Problem& problem) { return problem.k * elementBytes(problem.input); }
+
+/// What follows from a choice. Folds and fragments are explained in device/skinny_gemm.cu.
+struct Config : Choice {
+  Config(const Problem& problem, Choice choice)
+      : Choice(choice),
+        folds(problem.m <= 4 ? 4 : 2),
+        tileRows(tileColumns * productColumnsPerOutput(problem)),
+        fragmentsA(static_cast<int>(ceilDiv(problem.m * folds, 8))),
+        fragmentsB(tileRows * folds / 8),
+        blocks(ceilDiv(problem.outputColumns(), tileColumns) * problem.batch) {}
+
+  int steps() const { return loads / fragmentsB; }
+
+  bool isWorthBuilding() const {
+    if (warps < 4 || warps > 16) return false;
+    if (fragmentsB > 4 || fragmentsA > 2 * fragmentsB) return false;
+    constexpr int kOtherRegisters = 40;
+    const int operands = (fragmentsA + fragmentsB) * steps() * 4;
+    const int sums = (fragmentsA + 1) / 2 * fragmentsB * 4;
+    return operands + sums + kOtherRegisters <= 65536 / (32 * warps) &&
+           blocks <= std::numeric_limits<int>::max();
+  }
+
+  int folds, tileRows, fragmentsA, fragmentsB;
+  std::int64_t blocks;
+};
+
+class SkinnyRecipe : public Recipe {
+ public:
+  SkinnyRecipe(const Problem& problem, Target target, const Config& config)
+      : problem_(problem), target_(target), config_(config), inputs_(planInputs(problem, {})) {}
+
+  std::string description() const override {
+    return strFormat("skinny {} w{} loads{}", config_.tileColumns, config_.warps, config_.loads);
+  }
+  const Inputs& inputs() const override { return inputs_; }
+  int partialSums() const override { return 0; }
+
+  KernelCode code() const override {
+    Constants constants(problem_);
+    addPartialLayout(constants, problem_, 1);
+    addInputLayout(constants, problem_, inputs_);
+    constants.add("kTileColumns", config_.tileColumns).add("kWarps", config_.warps);
+    constants.add("kFolds", config_.folds).add("kMostSteps", config_.steps());
+    constants.add("kFragmentsA", config_.fragmentsA).add("kFragmentsB", config_.fragmentsB);
+    KernelCode code = cudaKernel("skinny_gemm.cu", problem_, constants, target_);
+    code.options.define("PTXKIT_MMA", strFormat("\"{}\"", mmaSyncForm(problem_.input)));
+    return code;
+  }
+
+  Result<void> launch(const Kernel& kernel, const ProductCall& call) const override {
+    return kernel.launch(LaunchConfig(config_.blocks, 32 * config_.warps).stream(call.stream),
+                         call.operands);
+  }
+
+ private:
+  Problem problem_;
+  Target target_;
+  Config config_;
+  Inputs inputs_;
+};
+
+Choice pick(const Problem& problem, const Machine& machine) {
+  const auto isCrowded = [&](int tileColumns, int blocksEach) {
+    return ceilDiv(problem.outputColumns(), tileColumns) * problem.batch >
+           std::int64_t{blocksEach} * machine.multiprocessors;
+  };
+  // Each block reads all of A, so more rows of A want more of B, once there are blocks enough.
+  int tileRows = problem.m <= 8 ? 4 : 8;
+  if (problem.m > 4 && isCrowded(tileRows, 2)) tileRows *= 2;
+  const int tileColumns = std::max(4, tileRows / productColumnsPerOutput(problem));
+
+  // Few blocks should ask for all their rows at once. Many should be small, to share
+  // multiprocessors.
+  const bool crowded = isCrowded(tileColumns, 2);
+  const int loads = crowded && problem.m > 2 && problem.m <= 8 ? 4 : 8;
+  const std::uint64_t warpsAtOnce =
+      ceilDiv(tileRows * rowBytesOf(problem), 32 * loads * kChunkBytes);
+  const auto warps = std::clamp<std::uint64_t>(std::bit_ceil(warpsAtOnce), 4, crowded ? 8 : 16);
+  return {tileColumns, static_cast<int>(warps), loads};
+}
+
+bool leads(const Problem& problem, const Machine& machine, const Config& config) {
+  // In microseconds, and bytes a microsecond.
+  constexpr double kBlockRate = 110e3;
+  constexpr double kSplitKernelsTake = 3.5;
+  // Up to this size, the quick start makes up for more than 8 rows of A.
+  constexpr double kSmallBytes = 8.5e6;
+  constexpr std::int64_t kShortestRowBytes = 1024;
+  const auto rowBytes = static_cast<double>(rowBytesOf(problem));
+  const double bytes = rowBytes * static_cast<double>(config.blocks * config.tileRows);
+  if (problem.m > 8 && (bytes > kSmallBytes || isFp8(problem.input))) return false;
+  if (rowBytesOf(problem) < kShortestRowBytes && config.blocks > 8L * machine.multiprocessors)
+    return false;
+  // k is never split, so one block must not outlast the rest.
+  const double blockTime = rowBytes * static_cast<double>(config.tileRows + problem.m) / kBlockRate;
+  return blockTime <= std::max(kSplitKernelsTake, bytes / machine.bytesPerMicrosecond);
+}
+
+}  // namespace
+
+SkinnyOffer skinnyOffer(const Problem& problem, const Machine& machine) {
+  SkinnyOffer offer;
+  if (!hasMmaSync(machine.target, problem.input) || problem.m > kMostRows ||
+      rowBytesOf(problem) % kChunkBytes != 0 || planInputs(problem, {}).repackedBytes() > 0) {
+    return offer;
+  }
+  const auto [columns, warps, loads] = pick(problem, machine);
+  const int otherLoads = loads == 8 ? 4 : 8;
+  for (const Choice choice :
+       {Choice{columns, warps, loads}, Choice{columns, warps, otherLoads},
+        Choice{columns, warps / 2, loads}, Choice{columns / 2, warps * 2, loads},
+        Choice{columns * 2, warps, 8}, Choice{columns, warps / 2, otherLoads}}) {
+    if (choice.tileColumns < 4) continue;
+    const Config config(problem, choice);
+    if (!config.isWorthBuilding()) continue;
+    if (offer.recipes.empty()) offer.leads = leads(problem, machine, config);
+    offer.recipes.push_back(std::make_shared<SkinnyRecipe>(problem, machine.target, config));
+  }
+  return offer;
+}
+
+}  // namespace ptxkit::gemm
