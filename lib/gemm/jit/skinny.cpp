@@ -92,6 +92,12 @@ Choice pick(const Problem& problem, const Machine& machine) {
   // Each block reads all of A, so more rows of A want more of B, once there are blocks enough.
   int tileRows = problem.m <= 8 ? 4 : 8;
   if (problem.m > 4 && isCrowded(tileRows, 2)) tileRows *= 2;
+  // Short rows leave a block too little to read.
+  constexpr std::int64_t kFewestBlockBytes = 8192;
+  if (tileRows < (problem.m <= 4 ? 8 : 16) && isCrowded(tileRows, 4) &&
+      tileRows * rowBytesOf(problem) < kFewestBlockBytes) {
+    tileRows *= 2;
+  }
   const int tileColumns = std::max(4, tileRows / productColumnsPerOutput(problem));
 
   // Few blocks should ask for all their rows at once. Many should be small, to share
@@ -101,6 +107,9 @@ Choice pick(const Problem& problem, const Machine& machine) {
   const std::uint64_t warpsAtOnce =
       ceilDiv(tileRows * rowBytesOf(problem), 32 * loads * kChunkBytes);
   const auto warps = std::clamp<std::uint64_t>(std::bit_ceil(warpsAtOnce), 4, crowded ? 8 : 16);
+  // Such a block's registers would fill a multiprocessor that two must share.
+  if (warps == 16 && problem.m > 2 && isCrowded(tileColumns, 1))
+    return problem.m <= 8 ? Choice{tileColumns, 16, 4} : Choice{tileColumns, 8, 8};
   return {tileColumns, static_cast<int>(warps), loads};
 }
 
