@@ -22,6 +22,8 @@ constexpr double kMemoryRatePerBlock = 46e3;
 constexpr double kLoadLatency = 0.8;
 /// Equal requests of this many blocks in a row cost L2 as one, unless the blocks form clusters.
 constexpr int kNeighbours = 4;
+/// In a single wave, requests for the smaller operand are not adjacent, and this share is merged.
+constexpr double kMergedApart = 0.45;
 /// L2 is this much slower if several clusters read the larger operand without multicast.
 constexpr double kUnsharedPenalty = 1.25;
 /// The extra cost of a line that is wanted in both halves of L2.
@@ -38,6 +40,8 @@ constexpr double kMovementRate = 275e6;
 constexpr double kStagedStoreRate = 32e3;
 constexpr double kLoneStagedStoreRate = 20e3;
 constexpr double kDirectStoreRate = 10e3;
+/// The extra time of a tile that ends inside a slab.
+constexpr double kPartSlab = 0.3;
 constexpr double kStageReadRate = 100e3;
 constexpr double kClusterReduce = 0.4;
 constexpr double kClusterReduceRate = 17e3;
@@ -68,6 +72,9 @@ class Estimate {
     if (config.clusterSize() > 1) return;
     neighboursY_ = std::min(ceilDiv(kNeighbours, config.band), config.clusterTilesY);
     neighboursX_ = std::min<double>(std::ceil(kNeighbours / neighboursY_), config.clusterTilesX);
+    if (config.waves > 1) return;
+    double& sharingSmaller = config.x.rows > config.y.rows ? neighboursX_ : neighboursY_;
+    sharingSmaller = 1 + (sharingSmaller - 1) * kMergedApart;
   }
 
   double mainLoop(const Machine& machine) const {
@@ -122,7 +129,8 @@ class Estimate {
         reads / (config_.loadsMatrices ? kStageReadRate : kDirectStoreRate) * waves;
     // Buffers take part of a tile that is not deferred.
     return bytes / rate * (config_.deferStores ? 1 : (1 + waves) / 2) + copying * waves +
-           activation * (1 + exposed * (waves - 1)) + reading;
+           activation * (1 + exposed * (waves - 1)) + reading +
+           (config_.tileX % 64 != 0 ? kPartSlab : 0);
   }
 
  private:
