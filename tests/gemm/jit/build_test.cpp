@@ -82,6 +82,7 @@ std::vector<Case> cases() {
       {"Unaligned", kH100, {2001, 3003, 777, Bf16}, "", {"wgmma", "st.global"}},
       {"Swapped", kH100, {4, 5120, 5120, Bf16}, "swapped", {"m64n8k16"}},
       {"ClusterSplit", kH100, {96, 2048, 8192, Bf16}, "cluster-split", {"ld.shared::cluster"}},
+      {"SharedClusterSplit", kH100, {256, 2048, 8192, F16}, "c2x1 cluster-split", {"multicast"}},
       {"GlobalSplit", kH100, {128, 128, 50000, F8E5M2}, " split", {"e5m2"}},
       {"Skinny", kH100, {1, 5120, 13824, Bf16}, "skinny", {"m16n8k16", "L1::no_allocate"}},
       {"SkinnyWithFewBlocks",
@@ -143,6 +144,10 @@ TEST_P(KernelFamily, CompilesWithoutSpills) {
   const std::string ptx = buildWithoutSpills(recipe.code());
   for (const char* instruction : given.instructions)
     EXPECT_TRUE(contains(ptx, instruction)) << instruction;
+  // A relaxed arrival lets a block end while accesses to it are on their way: only the start has
+  // one.
+  const char* const relaxed = "barrier.cluster.arrive.relaxed";
+  EXPECT_EQ(ptx.find(relaxed), ptx.rfind(relaxed));
   if (recipe.inputs().repackedBytes() > 0)
     buildWithoutSpills(repackCode(problem, recipe.inputs(), given.machine.target));
   if (recipe.partialSums() > 0)

@@ -1,4 +1,7 @@
 // Kernels that the cost model would not pick must be right too: the tuner may choose any of them.
+#include <algorithm>
+
+#include "gemm/harness/race.h"
 #include "gemm/harness/verify.h"
 #include "gemm/jit/jit_plan.h"
 #include "gemm/jit/jit_plans.h"
@@ -53,11 +56,22 @@ std::vector<GemmProblem> problems() {
 
 class EveryKernel : public test::GpuTest {
  protected:
-  void expectRight(const Problem& problem, const Recipes& recipes) const {
+  std::vector<Plan> build(const Problem& problem, const Recipes& recipes) const {
     std::vector<Plan> plans(recipes.size());
     parallelFor(plans.size(), [&](std::size_t i) {
       plans[i] = buildPlan(device(), compiler_, problem, recipes[i]).value();
     });
+    return plans;
+  }
+
+  Result<measure::Timings> runManyTimes(const Problem& problem, const Recipes& recipes) const {
+    const auto bench = harness::Bench::create(device(), compiler_).value();
+    const auto track = harness::Track::create(bench, problem, {}).value();
+    return track.race(build(problem, recipes), {.samples = 20, .sampleSeconds = 0.01});
+  }
+
+  void expectRight(const Problem& problem, const Recipes& recipes) const {
+    const std::vector<Plan> plans = build(problem, recipes);
     const auto bench = harness::Bench::create(device(), compiler_).value();
     const auto checker =
         harness::Checker::create(device(), compiler_, problem.customEpilogue).value();
@@ -82,6 +96,30 @@ TEST_F(EveryKernel, FromTheTopToTheBottomOfTheRankingIsRight) {
     Recipes sample;
     for (std::size_t rank = 0; rank < all.size(); rank += 1 + rank * 2 / 3)
       sample.push_back(all[rank]);
+    expectRight(problem, sample);
+  }
+}
+
+// Blocks that lie outside D end early, and their neighbours must not reach for them then. A fault
+// here is a matter of timing, and likelier while another process uses the GPU.
+TEST_F(EveryKernel, InAClusterSurvivesBlocksThatEndUnevenly) {
+  if (!isHopper(machine().target)) GTEST_SKIP() << "clusters are used on Hopper";
+  const auto shallow = GemmProblem(1500, 2056, 64, F16).addend(true).bias(true).residual(true);
+  const std::pair<GemmProblem, std::vector<const char*>> cases[] = {
+      {shallow, {"192x56 w3 c1x2", "c2x1", "c2x2", "c1x4", "c4x1 swapped"}},
+      {{200, 1032, 8192, Bf16}, {"cluster-split3", "c2x1 cluster-split2"}}};
+  for (const auto& [given, kinds] : cases) {
+    const Problem problem = resolve(given).value();
+    const Recipes all = rankRecipes(problem, machine()).value();
+    Recipes sample;
+    for (const char* kind : kinds) {
+      const auto found = std::ranges::find_if(
+          all, [&](const auto& recipe) { return recipe->description().ends_with(kind); });
+      ASSERT_NE(found, all.end()) << kind;
+      sample.push_back(*found);
+    }
+    const Result<measure::Timings> ran = runManyTimes(problem, sample);
+    ASSERT_TRUE(ran) << ran.error().message();
     expectRight(problem, sample);
   }
 }

@@ -7,14 +7,6 @@
 
 namespace ptxkit {
 
-/// No block may end while another can still signal its barriers or read its sums.
-INLINE void beginLeaving() {
-  if constexpr (kClusterSize > 1) clusterArriveRelaxed();
-}
-INLINE void leave() {
-  if constexpr (kClusterSize > 1) clusterWait();
-}
-
 /// Does a step's share of the chores. They are spread thin, because a warpgroup that stays away for
 /// long holds up the ring of stages, and the warpgroups are out of step, so that one keeps the
 /// tensor cores busy while another is away.
@@ -50,7 +42,6 @@ INLINE void consumeStaged(const Operands& operands, const PieceMaps& mapsD, int 
       for (int chore = 0; chore < StagedTile::kChores; ++chore) staged.doChore(job, chore);
     }
   }
-  beginLeaving();
   staged.sendAllThroughStages(tileOf(job));
 }
 
@@ -72,7 +63,6 @@ INLINE void consumeUnstaged(const Operands& operands, int consumer) {
     }
     if (isLast(job)) break;
   }
-  beginLeaving();
 }
 
 INLINE void setUpBarriers() {
@@ -135,7 +125,6 @@ extern "C" __global__ void __launch_bounds__(kConsumerThreads + 128, 1)
     } else {
       consumeUnstaged(operands, warp / 4);
     }
-    leave();
   }
 }
 

@@ -50,6 +50,14 @@ struct OperandLoader {
 using LoaderX = OperandLoader<kTileX, 1, kClusterY, kBoxRowsX, kTransposedX, kBatchedX>;
 using LoaderY = OperandLoader<kTileY, kHalves, kClusterX, kBoxRowsY, kTransposedY, kBatchedY>;
 
+/// A signal to a block that has ended is a fault, so the producer stays until the last has landed.
+INLINE void awaitLastReleases(Slot slot) {
+#pragma unroll 1
+  for (int stage = 0; stage < kStages; ++stage, slot.advance()) {
+    waitForPhase(slot.emptied(), slot.parity ^ 1);
+  }
+}
+
 INLINE void produce(const TensorMap& mapX, const TensorMap& mapY, const MatrixMaps& maps,
                     const Operands& operands, Tile tile) {
   const Rank rank;
@@ -79,6 +87,8 @@ INLINE void produce(const TensorMap& mapX, const TensorMap& mapY, const MatrixMa
     if (isLast(job)) break;
     tile = tileOf(job + kClusters);
   }
+  // The blocks of a split meet after their last releases anyway.
+  if constexpr (kSharingBlocks > 1 && kClusterSplits == 1) awaitLastReleases(slot);
 }
 
 /// Prefetches the first lines of this block's share of `rows`, which kReaders blocks have in

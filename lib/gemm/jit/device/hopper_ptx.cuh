@@ -28,9 +28,14 @@ INLINE void announceArrival(int barrier, int threads) {
   asm volatile("bar.arrive %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
 }
 
-INLINE void clusterArrive() { asm volatile("barrier.cluster.arrive.release;" ::: "memory"); }
 INLINE void clusterArriveRelaxed() { asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory"); }
 INLINE void clusterWait() { asm volatile("barrier.cluster.wait.acquire;" ::: "memory"); }
+
+/// Unlike a relaxed arrival, this also waits for the thread's accesses to other blocks.
+INLINE void syncCluster() {
+  asm volatile("barrier.cluster.arrive.release;" ::: "memory");
+  clusterWait();
+}
 
 INLINE u32 inBlockOfCluster(u32 address, u32 rank) {
   u32 mapped;

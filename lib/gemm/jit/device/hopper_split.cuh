@@ -29,8 +29,7 @@ INLINE void shareSums(const TileSums& sums, int consumer) {
     }
   });
   if constexpr (kClusterSplits > 1) {
-    clusterArrive();
-    clusterWait();
+    syncCluster();
   } else {
     syncThreads(1, kConsumerThreads);
   }
@@ -74,6 +73,8 @@ INLINE void reduceSplit(const Operands& operands, float scale, const Tile& tile)
       }
     }
   }
+  // A read from a block that has ended is a fault.
+  if constexpr (kClusterSplits > 1) syncCluster();
 }
 
 }  // namespace ptxkit
