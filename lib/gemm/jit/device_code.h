@@ -19,6 +19,11 @@ struct KernelCode {
   CompileOptions options;
 };
 
+/// The bytes that k values of A or B take.
+inline std::int64_t rowBytesOf(const Problem& problem) {
+  return problem.k * elementBytes(problem.input);
+}
+
 inline int productColumnsPerOutput(const Problem& problem) {
   return problem.activation == Activation::SwiGlu ? 2 : 1;
 }

@@ -46,8 +46,7 @@ void divideWork(const Problem& problem, const Machine& machine, HopperConfig& co
   const std::int64_t extentY = config.swapped ? problem.m : problem.outputColumns();
   config.clusterTilesX = ceilDiv(extentX, config.tileX * config.clusterX);
   config.clusterTilesY = ceilDiv(extentY, config.outputY * config.clusterY);
-  config.steps =
-      ceilDiv(problem.k * elementBytes(problem.input), kBlockRowBytes * config.blocksPerStage);
+  config.steps = ceilDiv(rowBytesOf(problem), kBlockRowBytes * config.blocksPerStage);
   config.jobs = config.clusterTilesX * config.clusterTilesY * config.globalSplits * problem.batch;
   config.waves = ceilDiv(config.jobs, machine.residentClusters[config.clusterSize()]);
   // More clusters than this would not end sooner, and even waves share more in L2.
@@ -57,7 +56,7 @@ void divideWork(const Problem& problem, const Machine& machine, HopperConfig& co
 void chooseBand(HopperConfig& config) {
   // Blocks that start together have their equal requests merged, so they share the larger operand.
   if (config.waves == 1) {
-    config.band = config.x.rows > config.y.rows ? 1 : static_cast<int>(config.clusterTilesX);
+    config.band = config.xIsLarger() ? 1 : static_cast<int>(config.clusterTilesX);
     return;
   }
   // The band that makes a wave's tiles the squarest loads the least.

@@ -56,6 +56,8 @@ struct HopperConfig : HopperChoice {
   int stages = 0;
   int stagingOffset = 0, barrierOffset = 0, sharedBytes = 0;
   int producerRegisters = 0, consumerRegisters = 0;
+
+  bool xIsLarger() const { return x.rows > y.rows; }
 };
 
 Inputs hopperInputs(const Problem& problem);

@@ -73,13 +73,13 @@ class Estimate {
     neighboursY_ = std::min(ceilDiv(kNeighbours, config.band), config.clusterTilesY);
     neighboursX_ = std::min<double>(std::ceil(kNeighbours / neighboursY_), config.clusterTilesX);
     if (config.waves > 1) return;
-    double& sharingSmaller = config.x.rows > config.y.rows ? neighboursX_ : neighboursY_;
+    double& sharingSmaller = config.xIsLarger() ? neighboursX_ : neighboursY_;
     sharingSmaller = 1 + (sharingSmaller - 1) * kMergedApart;
   }
 
   double mainLoop(const Machine& machine) const {
     const double blocks = config_.clusters * config_.clusterSize();
-    const double rowBytes = static_cast<double>(problem_.k) * elementBytes(problem_.input);
+    const auto rowBytes = static_cast<double>(rowBytesOf(problem_));
     const double bytesX = rowBytes * static_cast<double>(config_.x.rows * config_.x.matrices);
     const double bytesY = rowBytes * static_cast<double>(config_.y.rows * config_.y.matrices);
     const double fromMemory = bytesX * crossing(config_.clusterTilesY, neighboursY_) +
@@ -146,7 +146,7 @@ class Estimate {
   }
 
   bool rereadsUnshared() const {
-    const bool xIsLarger = config_.x.rows > config_.y.rows;
+    const bool xIsLarger = config_.xIsLarger();
     return config_.clusterSize() > 1 && (xIsLarger ? config_.clusterY : config_.clusterX) == 1 &&
            (xIsLarger ? config_.clusterTilesY : config_.clusterTilesX) > 1;
   }

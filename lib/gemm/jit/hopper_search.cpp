@@ -80,8 +80,7 @@ class Search {
     // Small tiles take several blocks of k a stage, to spend less on barriers.
     constexpr int kMostStageRows = 288;
     constexpr int kFewestSteps = 4;
-    const std::int64_t blocks =
-        ceilDiv(problem_.k * elementBytes(problem_.input), 128) / choice.splits();
+    const std::int64_t blocks = ceilDiv(rowBytesOf(problem_), 128) / choice.splits();
     while (choice.blocksPerStage < 4 && 2 * choice.blocksPerStage * kFewestSteps <= blocks &&
            2 * choice.blocksPerStage * (choice.tileX + choice.tileY) <= kMostStageRows) {
       choice.blocksPerStage *= 2;

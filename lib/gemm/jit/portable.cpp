@@ -33,7 +33,7 @@ class PortableRecipe : public Recipe {
         target_(machine.target),
         tiling_(tiling),
         inputs_(planInputs(problem, {})),
-        blocks_(ceilDiv(problem.k * elementBytes(problem.input), kBlockRowBytes)),
+        blocks_(ceilDiv(rowBytesOf(problem), kBlockRowBytes)),
         tilesN_(ceilDiv(problem.n, tiling.tileN)) {
     constexpr int kTallestBand = 8;
     constexpr int kFewestBlocksPerSplit = 8;
@@ -93,11 +93,10 @@ class PortableRecipe : public Recipe {
   int tileColumns() const { return tiling_.tileN / productColumnsPerOutput(problem_); }
 
   void addSchedule(Constants& constants) const {
-    const int bytes = elementBytes(problem_.input);
     constants.add("kWholeTilesM", problem_.m % tiling_.tileM == 0)
         .add("kWholeTilesN", problem_.n % tiling_.tileN == 0);
-    constants.add("kWholeChunks", problem_.k * bytes / 16)
-        .add("kLastChunkBytes", problem_.k * bytes % 16);
+    constants.add("kWholeChunks", rowBytesOf(problem_) / 16)
+        .add("kLastChunkBytes", rowBytesOf(problem_) % 16);
     constants.add("kBand", band_).add("kBands", bands_).add("kTilesN", tilesN_);
     constants.add("kBlocks", blocks_).add("kBlocksPerSplit", blocksPerSplit_);
     constants.add("kLeavesPartials", partialSums() > 0);

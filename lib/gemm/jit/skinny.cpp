@@ -21,7 +21,9 @@ struct Choice {
   int loads;
 };
 
-std::int64_t rowBytesOf(const Problem& problem) { return problem.k * elementBytes(problem.input); }
+std::int64_t blocksOf(const Problem& problem, int tileColumns) {
+  return ceilDiv(problem.outputColumns(), tileColumns) * problem.batch;
+}
 
 /// What follows from a choice. Folds and fragments are explained in device/skinny_gemm.cu.
 struct Config : Choice {
@@ -31,7 +33,7 @@ struct Config : Choice {
         tileRows(tileColumns * productColumnsPerOutput(problem)),
         fragmentsA(static_cast<int>(ceilDiv(problem.m * folds, 8))),
         fragmentsB(tileRows * folds / 8),
-        blocks(ceilDiv(problem.outputColumns(), tileColumns) * problem.batch) {}
+        blocks(blocksOf(problem, tileColumns)) {}
 
   int steps() const { return loads / fragmentsB; }
 
@@ -86,8 +88,7 @@ class SkinnyRecipe : public Recipe {
 
 Choice pick(const Problem& problem, const Machine& machine) {
   const auto isCrowded = [&](int tileColumns, int blocksEach) {
-    return ceilDiv(problem.outputColumns(), tileColumns) * problem.batch >
-           std::int64_t{blocksEach} * machine.multiprocessors;
+    return blocksOf(problem, tileColumns) > std::int64_t{blocksEach} * machine.multiprocessors;
   };
   // Each block reads all of A, so more rows of A want more of B, once there are blocks enough.
   int tileRows = problem.m <= 8 ? 4 : 8;
