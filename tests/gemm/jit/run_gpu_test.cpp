@@ -104,7 +104,11 @@ TEST_F(EveryKernel, FromTheTopToTheBottomOfTheRankingIsRight) {
 // here is a matter of timing, and likelier while another process uses the GPU.
 TEST_F(EveryKernel, InAClusterSurvivesBlocksThatEndUnevenly) {
   if (!isHopper(machine().target)) GTEST_SKIP() << "clusters are used on Hopper";
-  const auto shallow = GemmProblem(1500, 2056, 64, F16).addend(true).bias(true).residual(true);
+  const auto shallow = GemmProblem(1500, 2056, 64, F16)
+                           .addend(true)
+                           .bias(true)
+                           .residual(true)
+                           .batch(3, 96'000, 0, 1500L * 2056);
   const std::pair<GemmProblem, std::vector<const char*>> cases[] = {
       {shallow, {"192x56 w3 c1x2", "c2x1", "c2x2", "c1x4", "c4x1 swapped"}},
       {{200, 1032, 8192, Bf16}, {"cluster-split3", "c2x1 cluster-split2"}}};
