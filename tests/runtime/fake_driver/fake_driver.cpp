@@ -6,6 +6,7 @@
 #include <cstring>
 #include <list>
 #include <memory>
+#include <utility>
 
 #include "vendor/driver_api.h"
 
@@ -53,6 +54,7 @@ unsigned long long lastId = 0;
 Stream* asStream(CUstream stream) { return static_cast<Stream*>(stream); }
 
 CUresult injected(const char* name) {
+  if (fake.callsBeforeFault && (*fake.callsBeforeFault)-- <= 0) return CUDA_ERROR_LAUNCH_FAILED;
   const auto failure = fake.failures.find(name);
   return failure != fake.failures.end() ? failure->second : CUDA_SUCCESS;
 }
@@ -220,14 +222,16 @@ CUresult cuStreamSynchronize(CUstream stream) { CHECK(unsafeCall(__func__)); ret
 CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) { return give(context, asStream(stream)->context); }
 CUresult cuStreamBeginCapture_v2(CUstream stream, int) {
   if (stream == nullptr) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+  CHECK(injected(__func__));
   ++capturesUnderWay;
   asStream(stream)->captureId = ++lastId;
   return give(&asStream(stream)->capture, new Graph);
 }
 CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
   --capturesUnderWay;
-  *graph = asStream(stream)->capture;
-  return give(&asStream(stream)->capture, nullptr);
+  std::unique_ptr<Graph> captured(std::exchange(asStream(stream)->capture, nullptr));
+  CHECK(injected(__func__));
+  return give(graph, captured.release());
 }
 CUresult cuStreamIsCapturing(CUstream stream, int* status) {
   return give(status, asStream(stream)->capture != nullptr ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE);
@@ -241,7 +245,7 @@ CUresult cuStreamGetCaptureInfo_v2(CUstream stream, int* status, std::uint64_t* 
 CUresult cuThreadExchangeStreamCaptureMode(int* mode) { std::swap(*mode, captureMode); return CUDA_SUCCESS; }
 
 // The clock is the number of launches, each of which takes a millisecond.
-CUresult cuEventCreate(CUevent* event, unsigned) { return give(event, new float(0)); }
+CUresult cuEventCreate(CUevent* event, unsigned) { CHECK(injected(__func__)); return give(event, new float(0)); }
 CUresult cuEventDestroy_v2(CUevent event) { delete static_cast<float*>(event); return CUDA_SUCCESS; }
 CUresult cuEventRecordWithFlags(CUevent event, CUstream stream, unsigned) {
   *static_cast<float*>(event) = fake.launches.size();
@@ -249,11 +253,13 @@ CUresult cuEventRecordWithFlags(CUevent event, CUstream stream, unsigned) {
 }
 CUresult cuEventSynchronize(CUevent) { return unsafeCall(__func__); }
 CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
+  CHECK(injected(__func__));
   return give(milliseconds, *static_cast<float*>(end) - *static_cast<float*>(start));
 }
 
 #if FAKE_CUDA_VERSION >= 11040
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, unsigned long long) {
+  CHECK(injected(__func__));
   return give(executable, new Graph(*static_cast<Graph*>(graph)));
 }
 #endif

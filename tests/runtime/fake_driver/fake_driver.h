@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,8 @@ struct FakeDriver {
   // Set by a test.
   /// The status that an entry point gives, by its exported name.
   std::map<std::string, int> failures;
+  /// After this many calls that can fail, all do, as they would after a kernel's fault.
+  std::optional<int> callsBeforeFault;
   /// How many bytes of each kernel argument to record.
   std::vector<std::size_t> argumentSizes;
   int requiredClusterWidth = 0;
