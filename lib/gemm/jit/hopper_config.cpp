@@ -129,21 +129,38 @@ bool fitSharedMemory(const Machine& machine, HopperConfig& config) {
   const int fitting = (room - config.stagingBuffers * bufferBytes) / stageBytes;
   const std::int64_t forMatrices = config.loadsMatrices ? pieces : 0;
   const std::int64_t used = config.waves * (ceilDiv(config.steps, config.splits()) + forMatrices);
-  config.stages = static_cast<int>(std::min<std::int64_t>({fitting, used, kMostStages}));
+  // The last tile leaves through the stages.
+  const std::int64_t forResults =
+      config.staged ? ceilDiv(config.consumers * pieces, stageBytes / kSlabBytes) : 0;
+  config.stages =
+      static_cast<int>(std::min<std::int64_t>({fitting, std::max(used, forResults), kMostStages}));
   if (config.stagingBuffers > 0) {
     config.stagingBuffers = std::min(pieces, (room - config.stages * stageBytes) / bufferBytes);
   }
 
-  int reused = config.staged ? pieces * bufferBytes : 0;
-  if (config.splits() > 1)
-    reused = (config.swapped ? config.tileY : config.tileX) * config.reducePitch * 4;
-  // The last tile reuses the stages while the staging buffers behind them may still be in use.
+  // A split's sums take the place of the stages.
+  const int splitRows = config.swapped ? config.tileY : config.tileX;
+  const int splitBytes = config.splits() > 1 ? splitRows * config.reducePitch * 4 : 0;
   config.stagingOffset =
-      std::max(config.stages * stageBytes, static_cast<int>(roundUp(reused, 1024)));
+      std::max(config.stages * stageBytes, static_cast<int>(roundUp(splitBytes, 1024)));
   config.barrierOffset = config.stagingOffset + config.stagingBuffers * bufferBytes + overrun;
   config.sharedBytes = config.barrierOffset + kBarrierBytes;
-  return config.stages >= std::min<std::int64_t>(3, used) &&
+  return config.stages >= std::max(std::min<std::int64_t>(3, used), forResults) &&
          config.sharedBytes <= machine.sharedBytes;
+}
+
+void chooseLead(const Problem& problem, HopperConfig& config) {
+  // Alone, a warpgroup cannot fill the tensor cores with FP8, or with a narrower tile than this.
+  constexpr int kNarrowestTile = 96;
+  constexpr int kLongestLead = 4, kStepsForChores = 4;
+  const bool gains = config.staged && config.consumers > 1 && !config.loadsMatrices &&
+                     !isFp8(problem.input) && config.tileY >= kNarrowestTile;
+  // If the ring held a whole tile, a warpgroup could hand over twice before the next took over.
+  if (!gains || (config.waves > 1 && config.steps <= config.stages)) return;
+  // The stages that one warpgroup waits with must leave room for the other's loads.
+  const std::int64_t longest = std::min<std::int64_t>(
+      {kLongestLead, config.stages - 2, (config.steps - kStepsForChores) / 2});
+  config.lead = static_cast<int>(std::max<std::int64_t>(longest, 0));
 }
 
 }  // namespace
@@ -186,6 +203,7 @@ std::optional<HopperConfig> configure(const Problem& problem, const Inputs& inpu
   chooseWayOut(problem, config);
   chooseShifts(problem, config);
   if (!fitRegisters(problem, config) || !fitSharedMemory(machine, config)) return std::nullopt;
+  chooseLead(problem, config);
   return config;
 }
 

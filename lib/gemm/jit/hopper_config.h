@@ -54,6 +54,8 @@ struct HopperConfig : HopperChoice {
   int reducePitch = 0;
 
   int stages = 0;
+  /// Each warpgroup ends a tile this many steps before the next one does.
+  int lead = 0;
   int stagingOffset = 0, barrierOffset = 0, sharedBytes = 0;
   int producerRegisters = 0, consumerRegisters = 0;
 

@@ -134,7 +134,7 @@ class HopperRecipe : public Recipe {
     constants.add("kStages", config.stages).add("kStagingBuffers", config.stagingBuffers);
     constants.add("kStagingOffset", config.stagingOffset)
         .add("kBarrierOffset", config.barrierOffset);
-    constants.add("kReducePitch", config.reducePitch);
+    constants.add("kLead", config.lead).add("kReducePitch", config.reducePitch);
     constants.add("kProducerRegisters", config.producerRegisters);
     constants.add("kConsumerRegisters", config.consumerRegisters);
     return constants;

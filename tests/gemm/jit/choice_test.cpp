@@ -42,8 +42,18 @@ TEST(GemmChoice, EveryProblemHasKernelsThatFitAndCoverIt) {
       ASSERT_LE(config.clusters, kH100.residentClusters.at(config.clusterSize()));
       ASSERT_GE(config.clusters * config.waves, config.jobs);
       ASSERT_GE(config.steps, config.splits());
+      if (config.lead == 0) continue;
+      // Each of these would hang the GPU.
+      ASSERT_LT(config.lead, std::min<std::int64_t>(config.stages, config.steps));
+      ASSERT_TRUE(config.waves == 1 || config.steps + config.lead > config.stages);
     }
   }
+}
+
+TEST(GemmChoice, WarpgroupsEndInTurnWhereOneAloneFillsTheTensorCores) {
+  EXPECT_GT(pick({3000, 5000, 2048, F16}).lead, 0);
+  EXPECT_EQ(pick({3000, 5000, 2048, F8E4M3}).lead, 0);
+  EXPECT_EQ(pick({3000, 5000, 128, F16}).lead, 0);
 }
 
 TEST(GemmChoice, PicksFillTheGpu) {

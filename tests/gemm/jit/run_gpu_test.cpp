@@ -1,8 +1,10 @@
 // Kernels that the cost model would not pick must be right too: the tuner may choose any of them.
 #include <algorithm>
+#include <set>
 
 #include "gemm/harness/race.h"
 #include "gemm/harness/verify.h"
+#include "gemm/jit/hopper.h"
 #include "gemm/jit/jit_plan.h"
 #include "gemm/jit/jit_plans.h"
 #include "gemm/jit/portable.h"
@@ -124,6 +126,28 @@ TEST_F(EveryKernel, InAClusterSurvivesBlocksThatEndUnevenly) {
     }
     const Result<measure::Timings> ran = runManyTimes(problem, sample);
     ASSERT_TRUE(ran) << ran.error().message();
+    expectRight(problem, sample);
+  }
+}
+
+TEST_F(EveryKernel, WhoseWarpgroupsEndInTurnIsRight) {
+  if (!isHopper(machine().target)) GTEST_SKIP() << "warpgroups are used on Hopper";
+  const GemmProblem deepEnough[] = {
+      {3000, 2936, 384, Bf16},
+      GemmProblem(2500, 3001, 520, F16).bias(true).transposedB(true),
+      GemmProblem(3100, 4112, 1000, Bf16).bias(true).activation(Activation::Silu),
+      GemmProblem(700, 1040, 776, Bf16).activation(Activation::SwiGlu).customEpilogue(kCustom)};
+  for (const GemmProblem& given : deepEnough) {
+    const Problem problem = resolve(given).value();
+    std::set<std::tuple<int, int, bool, bool, bool>> kinds;
+    Recipes sample;
+    for (const HopperConfig& config : rankHopperConfigs(problem, machine())) {
+      const std::tuple kind(config.consumers, config.slabs(), config.deferStores,
+                            config.holdsRounded, config.clusterSize() > 1);
+      if (config.lead > 0 && kinds.insert(kind).second)
+        sample.push_back(hopperRecipe(problem, config));
+    }
+    ASSERT_GE(sample.size(), 4);
     expectRight(problem, sample);
   }
 }

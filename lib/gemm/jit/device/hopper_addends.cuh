@@ -70,7 +70,7 @@ class RingMatrix {
       int bytes = 0;
 #pragma unroll
       for (int index = first; index < end; ++index) bytes += kConsumers * Piece(index).width * 128;
-      waitForPhase(slot.emptied(), slot.parity ^ 1);
+      slot.awaitEmpty();
       arriveExpectingBytes(slot.filled(), bytes);
 #pragma unroll
       for (int index = first; index < end; ++index) {

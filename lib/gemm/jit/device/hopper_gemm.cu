@@ -2,25 +2,10 @@
 #include "user_code.cuh"
 
 #include "hopper_load.cuh"
+#include "hopper_overlap.cuh"
 #include "hopper_split.cuh"
-#include "hopper_staging.cuh"
 
 namespace ptxkit {
-
-/// Does a step's share of the chores. They are spread thin, because a warpgroup that stays away for
-/// long holds up the ring of stages, and the warpgroups are out of step, so that one keeps the
-/// tensor cores busy while another is away.
-INLINE void doChores(const StagedTile& staged, int job, int step, int consumer) {
-  constexpr int kChores = StagedTile::kChores;
-  constexpr int kLag = kSteps >= 3 * kConsumers ? 1 : 0;
-  constexpr int kSpan = smaller(2 * kChores, kSteps - kLag * (kConsumers - 1));
-  const u32 turn = step - consumer * kLag;
-  if (turn >= kSpan) return;
-#pragma unroll
-  for (int chore = 0; chore < kChores; ++chore) {
-    if (turn == chore * kSpan / kChores) staged.doChore(job, chore);
-  }
-}
 
 INLINE void consumeStaged(const Operands& operands, const PieceMaps& mapsD, int consumer) {
   const float scale = productScale(operands);
@@ -29,20 +14,19 @@ INLINE void consumeStaged(const Operands& operands, const PieceMaps& mapsD, int 
   int job = firstJob();
 #pragma unroll 1
   for (;; job += kClusters) {
-    const TileBias bias(operands, tileOf(job), consumer);
     TileSums sums;
-    multiplier.sum(sums, kSteps, [&](int step) {
-      if (kDeferStores && job >= kClusters) doChores(staged, job - kClusters, step, consumer);
-    });
+    multiplier.begin(sums);
+    const TileBias bias(operands, tileOf(opaque(job)), consumer);
+    if constexpr (kDeferStores) {
+      if (job >= kClusters) sendWhileSumming(staged, job - kClusters, multiplier, sums, consumer);
+    }
+    finishInOrder(multiplier, sums, consumer);
     beginEpilogue(operands, scale, bias, multiplier, consumer, sums);
     staged.take(tileOf(job), sums);
     if (isLast(job)) break;
-    if constexpr (!kDeferStores) {
-#pragma unroll
-      for (int chore = 0; chore < StagedTile::kChores; ++chore) staged.doChore(job, chore);
-    }
+    if constexpr (!kDeferStores) staged.doChores<0, StagedTile::kChores>(job);
   }
-  staged.sendAllThroughStages(tileOf(job));
+  staged.sendAllThroughStages(tileOf(job), multiplier.nextSlot());
 }
 
 INLINE void consumeUnstaged(const Operands& operands, int consumer) {
@@ -53,7 +37,9 @@ INLINE void consumeUnstaged(const Operands& operands, int consumer) {
     const Tile tile = tileOf(job);
     const TileBias bias(operands, tile, consumer);
     TileSums sums;
-    multiplier.sum(sums, tile.steps, [](int) {});
+    multiplier.begin(sums);
+    multiplier.addUntil(sums, tile.steps);
+    multiplier.finish(sums);
     if constexpr (kSplits > 1) {
       shareSums(sums, consumer);
       reduceSplit(operands, scale, tile);
@@ -91,9 +77,9 @@ INLINE void meetAtStart(int warp, const TensorMap& mapX, const TensorMap& mapY,
   if constexpr (kSharingBlocks > 1) {
     clusterWait();
   } else if (warp < kConsumers * 4) {
-    syncThreads(0, kThreads);
+    syncThreads(kStartBarrier, kThreads);
   } else {
-    announceArrival(0, kThreads);
+    announceArrival(kStartBarrier, kThreads);
   }
 }
 

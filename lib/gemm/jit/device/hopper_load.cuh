@@ -54,7 +54,7 @@ using LoaderY = OperandLoader<kTileY, kHalves, kClusterX, kBoxRowsY, kTransposed
 INLINE void awaitLastReleases(Slot slot) {
 #pragma unroll 1
   for (int stage = 0; stage < kStages; ++stage, slot.advance()) {
-    waitForPhase(slot.emptied(), slot.parity ^ 1);
+    slot.awaitEmpty();
   }
 }
 
@@ -70,7 +70,7 @@ INLINE void produce(const TensorMap& mapX, const TensorMap& mapY, const MatrixMa
   for (int job = firstJob();; job += kClusters) {
 #pragma unroll 1
     for (int step = 0; step < tile.steps; ++step, slot.advance()) {
-      waitForPhase(slot.emptied(), slot.parity ^ 1);
+      slot.awaitEmpty();
       arriveExpectingBytes(slot.filled(), (LoaderX::kBytes + LoaderY::kBytes) * kBlocksPerStage);
 #pragma unroll
       for (int block = 0; block < kBlocksPerStage; ++block) {

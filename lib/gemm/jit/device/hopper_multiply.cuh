@@ -12,16 +12,49 @@ class Multiplier {
  public:
   INLINE explicit Multiplier(int consumer) : slabOffset_(consumer * kSlabs * kSlabBytes) {}
 
-  /// Calls `meanwhile(step)` once a step, at a point where the tensor cores have work queued. FP8
-  /// has no such point.
-  template <class Work>
-  INLINE void sum(TileSums& sums, int steps, Work meanwhile) {
-    if constexpr (kInputBytes == 1) {
-      sumWithPromotion(sums, steps);
+  /// Queues the first step, and until finish() the tensor cores have work between calls. For FP8
+  /// neither holds. Were that step a turn of the loop, ptxas would serialise some kernels' wgmma.
+  INLINE void begin(TileSums& sums) {
+    steps_ = 0;
+    if constexpr (kPromotes) {
+#pragma unroll
+      for (Sums& slab : sums) {
+#pragma unroll
+        for (float& sum : slab) sum = 0;
+      }
     } else {
-      sumInPlace(sums, steps, meanwhile);
+      queueStep(sums, false);
+      advance();
     }
   }
+
+  INLINE void addStep(TileSums& sums) {
+    if constexpr (kPromotes) {
+      addWithPromotion(sums);
+    } else {
+      queueStep(sums, true);
+      waitForMultiplies<1>();
+      release(previous_);
+    }
+    advance();
+  }
+
+  /// Until the sum has this many steps in all.
+  INLINE void addUntil(TileSums& sums, int steps) {
+#pragma unroll 1
+    while (steps_ < steps) addStep(sums);
+  }
+
+  /// The sums can be read after this.
+  INLINE void finish(TileSums& sums) const {
+    if constexpr (kPromotes) return;
+    waitForMultiplies<0>();
+    release(previous_);
+#pragma unroll
+    for (Sums& slab : sums) pin(slab);
+  }
+
+  INLINE Slot nextSlot() const { return slot_; }
 
   /// Calls `read(address)` on the next stage, which holds something other than operands.
   template <class Read>
@@ -35,14 +68,14 @@ class Multiplier {
   }
 
  private:
-  static constexpr int kSlices = 4;
+  /// FP8 tensor cores add with about 14 bits, so each block's sum moves to real fp32 registers.
+  static constexpr bool kPromotes = kInputBytes == 1;
 
-  INLINE void multiplySlice(Sums& sums, int block, int slice, int slab, bool accumulate) const {
-    constexpr int kSliceX = kTransposedX ? 16 * 128 : 32;
-    constexpr int kSliceY = kTransposedY ? 16 * 128 : 32;
-    const int x = block * kBlockBytes + slab * kSlabBytes + slice * kSliceX;
-    const int y = block * kBlockBytes + kTileX * 128 + slice * kSliceY;
-    multiply(sums, describe(slot_.data() + slabOffset_, x), describe(slot_.data(), y), accumulate);
+  INLINE void multiplyBlock(Sums& sums, int block, int slab, bool accumulate) const {
+    const int x = block * kBlockBytes + slab * kSlabBytes;
+    const int y = block * kBlockBytes + kTileX * 128;
+    multiply(sums, describe(slot_.data() + slabOffset_, x, kTransposedX),
+             describe(slot_.data(), y, kTransposedY), accumulate);
   }
 
   /// Each warp tells every producer that writes to this stage.
@@ -55,63 +88,44 @@ class Multiplier {
     }
   }
 
-  template <class Work>
-  INLINE void sumInPlace(TileSums& sums, int steps, Work meanwhile) {
-    Slot previous;
-#pragma unroll 1
-    for (int step = 0; step < steps; ++step) {
-      waitForPhase(slot_.filled(), slot_.parity);
-      beginMultiplies();
-#pragma unroll
-      for (int slice = 0; slice < kBlocksPerStage * kSlices; ++slice) {
-#pragma unroll
-        for (int slab = 0; slab < kSlabs; ++slab) {
-          multiplySlice(sums[slab], slice / kSlices, slice % kSlices, slab, slice > 0 || step > 0);
-        }
-      }
-      commitMultiplies();
-      waitForMultiplies<1>();
-      if (step > 0) release(previous);
-      previous = slot_;
-      slot_.advance();
-      meanwhile(step);
-    }
-    waitForMultiplies<0>();
-    release(previous);
-#pragma unroll
-    for (Sums& slab : sums) pin(slab);
+  INLINE void advance() {
+    previous_ = slot_;
+    slot_.advance();
+    ++steps_;
   }
 
-  /// FP8 tensor cores add with about 14 bits, so each block's sum moves to real fp32 registers.
-  INLINE void sumWithPromotion(TileSums& sums, int steps) {
+  INLINE void queueStep(TileSums& sums, bool accumulate) const {
+    waitForPhase(slot_.filled(), slot_.parity);
+    beginMultiplies();
 #pragma unroll
-    for (Sums& slab : sums) {
+    for (int block = 0; block < kBlocksPerStage; ++block) {
 #pragma unroll
-      for (float& sum : slab) sum = 0;
+      for (int slab = 0; slab < kSlabs; ++slab) {
+        multiplyBlock(sums[slab], block, slab, accumulate || block > 0);
+      }
     }
+    commitMultiplies();
+  }
+
+  INLINE void addWithPromotion(TileSums& sums) const {
     Sums part;
-#pragma unroll 1
-    for (int step = 0; step < steps; ++step, slot_.advance()) {
-      waitForPhase(slot_.filled(), slot_.parity);
+    waitForPhase(slot_.filled(), slot_.parity);
 #pragma unroll
-      for (int turn = 0; turn < kBlocksPerStage * kSlabs; ++turn) {
-        pin(part);
-        beginMultiplies();
+    for (int turn = 0; turn < kBlocksPerStage * kSlabs; ++turn) {
+      pin(part);
+      beginMultiplies();
+      multiplyBlock(part, turn / kSlabs, turn % kSlabs, false);
+      commitMultiplies();
+      waitForMultiplies<0>();
+      pin(part);
+      if (turn == kBlocksPerStage * kSlabs - 1) release(slot_);
 #pragma unroll
-        for (int slice = 0; slice < kSlices; ++slice) {
-          multiplySlice(part, turn / kSlabs, slice, turn % kSlabs, slice > 0);
-        }
-        commitMultiplies();
-        waitForMultiplies<0>();
-        pin(part);
-        if (turn == kBlocksPerStage * kSlabs - 1) release(slot_);
-#pragma unroll
-        for (int i = 0; i < kTileY / 2; ++i) sums[turn % kSlabs][i] += part[i];
-      }
+      for (int i = 0; i < kTileY / 2; ++i) sums[turn % kSlabs][i] += part[i];
     }
   }
 
-  Slot slot_;
+  Slot slot_, previous_;
+  int steps_ = 0;
   u32 slabOffset_;
 };
 

@@ -14,7 +14,7 @@ INLINE u32 splitOffset(int row, int column, bool isUp) {
 }
 
 INLINE void shareSums(const TileSums& sums, int consumer) {
-  syncThreads(1, kConsumerThreads);
+  syncThreads(kSplitBarrier, kConsumerThreads);
   forEachPair(consumer, [&](Pair pair) {
 #pragma unroll
     for (int half = 0; half < kHalves; ++half) {
@@ -31,7 +31,7 @@ INLINE void shareSums(const TileSums& sums, int consumer) {
   if constexpr (kClusterSplits > 1) {
     syncCluster();
   } else {
-    syncThreads(1, kConsumerThreads);
+    syncThreads(kSplitBarrier, kConsumerThreads);
   }
 }
 

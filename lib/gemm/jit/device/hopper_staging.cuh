@@ -32,33 +32,35 @@ class StagedTile {
     }
   }
 
-  /// Does one of the kChores that send the tile through this warpgroup's own buffers. Its place is
+  /// Does some of the kChores that send the tile through this warpgroup's own buffers. Its place is
   /// worked out afresh: ptxas 13.0 can confuse a place kept from a loop's last turn with this
   /// one's.
-  INLINE void doChore(int job, int chore) const {
+  template <int kChore, int kEnd>
+  INLINE void doChores(int job) const {
     constexpr int kBuffers = larger(kStagingBuffers, 1);
-    const int piece = chore / kChoresPerPiece, phase = chore % kChoresPerPiece;
-    const u32 buffer = kStagingOffset + (consumer_ * kBuffers + piece % kBuffers) * kSlabBytes;
+    constexpr int kPiece = kChore / kChoresPerPiece, kPhase = kChore % kChoresPerPiece;
+    const u32 buffer = kStagingOffset + (consumer_ * kBuffers + kPiece % kBuffers) * kSlabBytes;
     const Tile tile = tileOf(opaque(job));
-    if (phase == 0) {
-      if (kBulkStore && isLeadingWarp() && electOne()) {
-        piece == 0 ? waitForStoreReads<0>() : waitForStoreReads<kBuffers - 1>();
-      }
+    if constexpr (kPhase == 0) {
+      constexpr int kBusyBuffers = kPiece == 0 ? 0 : kBuffers - 1;
+      if (kBulkStore && isLeadingWarp() && electOne()) waitForStoreReads<kBusyBuffers>();
       syncWarpgroup();
     }
-    if (phase < kStripsPerPiece) fillStrip(tile, buffer, Piece(piece), phase);
-    if (phase == kStripsPerPiece) send(tile, buffer, Piece(piece));
+    if constexpr (kPhase < kStripsPerPiece) fillStrip(tile, buffer, Piece(kPiece), kPhase);
+    if constexpr (kPhase == kStripsPerPiece) send(tile, buffer, Piece(kPiece));
+    if constexpr (kChore + 1 < kEnd) doChores<kChore + 1, kEnd>(job);
   }
 
-  /// After the last tile the stages are free, so no piece waits for another's buffer.
-  INLINE void sendAllThroughStages(const Tile& tile) const {
-    if constexpr (kConsumers > 1)
-      syncThreads(1, kConsumerThreads);
-    else
-      syncWarpgroup();
+  /// After the last tile nothing more is loaded, so the pieces take the stages from `oldest` on, as
+  /// these come free.
+  INLINE void sendAllThroughStages(const Tile& tile, Slot oldest) const {
+    constexpr u32 kPiecesPerStage = larger(1, kStageBytes / kSlabBytes);
 #pragma unroll
     for (int piece = 0; piece < kPieces; ++piece) {
-      const u32 buffer = (consumer_ * kPieces + piece) * kSlabBytes;
+      const u32 index = consumer_ * kPieces + piece, inStage = index % kPiecesPerStage;
+      const Slot slot = oldest.after(index / kPiecesPerStage);
+      if (piece == 0 || inStage == 0) slot.awaitEmpty();
+      const u32 buffer = slot.stage * kStageBytes + inStage * kSlabBytes;
 #pragma unroll
       for (int strip = 0; strip < kStripsPerPiece; ++strip)
         fillStrip(tile, buffer, Piece(piece), strip);
@@ -69,7 +71,7 @@ class StagedTile {
 
  private:
   INLINE static bool isLeadingWarp() { return warpNumber() % 4 == 0; }
-  INLINE void syncWarpgroup() const { syncThreads(2 + consumer_, 128); }
+  INLINE void syncWarpgroup() const { syncThreads(kFirstWarpgroupBarrier + consumer_, 128); }
 
   INLINE u32 finishAndRound(const Tile& tile, const TileSums& sums, int slab, int index) const {
     const Run<2> run = finishPair(operands_, tile, sums, Pair(consumer_, slab, index));

@@ -29,6 +29,10 @@ constexpr int kSlabBytes = 64 * 128;
 constexpr int kBlockBytes = (kTileX + kTileY) * 128;
 constexpr int kStageBytes = kBlockBytes * kBlocksPerStage;
 
+/// The numbers of the block's named barriers.
+constexpr int kStartBarrier = 0, kSplitBarrier = 1, kFirstWarpgroupBarrier = 2;
+constexpr int kFirstHandoverBarrier = kFirstWarpgroupBarrier + kConsumers;
+
 extern __shared__ __align__(1024) unsigned char shared[];
 
 INLINE u32 sharedBase() { return __cvta_generic_to_shared(shared); }
@@ -46,6 +50,13 @@ struct Slot {
     stage = 0;
     parity ^= 1;
   }
+  /// `stages` is less than kStages.
+  INLINE Slot after(int stages) const {
+    const int ahead = stage + stages;
+    return ahead < kStages ? Slot{ahead, parity} : Slot{ahead - kStages, parity ^ 1};
+  }
+  /// Waits until every consumer has released what the stage held before.
+  INLINE void awaitEmpty() const { waitForPhase(emptied(), parity ^ 1); }
 };
 
 /// This block's place in its cluster.
