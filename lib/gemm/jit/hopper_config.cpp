@@ -117,7 +117,7 @@ bool fitRegisters(const Problem& problem, HopperConfig& config) {
 
 bool fitSharedMemory(const Machine& machine, HopperConfig& config) {
   const int stageBytes = (config.tileX + config.tileY) * kBlockRowBytes * config.blocksPerStage;
-  const int pieces = config.slabs() * static_cast<int>(ceilDiv(config.outputY, 64));
+  const int pieces = config.pieces();
   const int bufferBytes = config.consumers * kSlabBytes;
   // wgmma reads whole slabs, even of a shorter tile.
   const int overrun =
@@ -125,8 +125,15 @@ bool fitSharedMemory(const Machine& machine, HopperConfig& config) {
       kBlockRowBytes;
   const int room = static_cast<int>(machine.sharedBytes) - kBarrierBytes - overrun;
 
-  config.stagingBuffers = config.staged && config.waves > 1 ? 1 : 0;
-  const int fitting = (room - config.stagingBuffers * bufferBytes) / stageBytes;
+  const auto stagesBeside = [&](int buffers) {
+    return (room - buffers * bufferBytes) / stageBytes;
+  };
+  // A shallow tile is over before a lone buffer has sent the last one, so a fifth stage gives way.
+  const bool wantsTwo =
+      pieces > 2 && config.steps <= std::int64_t{kStepsPerPiece} * pieces && !config.loadsMatrices;
+  if (config.staged && config.waves > 1)
+    config.stagingBuffers = wantsTwo && stagesBeside(2) >= 4 ? 2 : 1;
+  const int fitting = stagesBeside(config.stagingBuffers);
   const std::int64_t forMatrices = config.loadsMatrices ? pieces : 0;
   const std::int64_t used = config.waves * (ceilDiv(config.steps, config.splits()) + forMatrices);
   // The last tile leaves through the stages.

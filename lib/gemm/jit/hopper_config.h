@@ -11,6 +11,9 @@
 
 namespace ptxkit::gemm {
 
+/// About how long a staging buffer takes to send one piece of a tile.
+inline constexpr int kStepsPerPiece = 3;
+
 struct HopperChoice {
   bool swapped = false;
   int tileX = 128, tileY = 128;
@@ -59,6 +62,8 @@ struct HopperConfig : HopperChoice {
   int stagingOffset = 0, barrierOffset = 0, sharedBytes = 0;
   int producerRegisters = 0, consumerRegisters = 0;
 
+  /// A warpgroup's part of a tile passes through shared memory in this many pieces of 64 by 64.
+  int pieces() const { return slabs() * ((outputY + 63) / 64); }
   bool xIsLarger() const { return x.rows > y.rows; }
 };
 

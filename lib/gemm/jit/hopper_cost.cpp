@@ -40,6 +40,10 @@ constexpr double kMovementRate = 275e6;
 constexpr double kStagedStoreRate = 32e3;
 constexpr double kLoneStagedStoreRate = 20e3;
 constexpr double kDirectStoreRate = 10e3;
+/// Stores take this much longer if every other tile starts in the middle of a 32-byte sector.
+constexpr double kPartSectors = 1.6;
+/// The wait for a lone staging buffer, for each piece that the next tile's steps do not cover.
+constexpr double kLoneBufferWait = 0.15;
 /// The extra time of a tile that ends inside a slab.
 constexpr double kPartSlab = 0.3;
 constexpr double kStageReadRate = 100e3;
@@ -93,7 +97,7 @@ class Estimate {
         blocksOfK_ * (rowsX_ + rowsY_) * 128 / kL2RatePerBlock,
         blocksOfK_ * blocks * rowsFromL2 * 128 / kL2Rate *
             (rereadsUnshared() ? kUnsharedPenalty : 1),
-        fromMemory * (1 + kScatterPerRow * (rowsX_ + rowsY_)) /
+        (fromMemory * (1 + kScatterPerRow * (rowsX_ + rowsY_)) + storedBeforeLastWave()) /
             (kMemoryEfficiency * machine.bytesPerMicrosecond),
         (bytesX + bytesY) / blocks / kMemoryRatePerBlock,
         rounds * kLoadLatency,
@@ -113,7 +117,7 @@ class Estimate {
     const double outputs = sums / productColumnsPerOutput(problem_);
     const double bytes = outputs * elementBytes(problem_.output);
     const double stagedRate = config_.consumers == 1 ? kLoneStagedStoreRate : kStagedStoreRate;
-    const double rate = config_.staged ? stagedRate : kDirectStoreRate;
+    const double rate = config_.staged ? stagedRate / sectorPenalty() : kDirectStoreRate;
     // Copying pieces out by hand is not quite hidden, and less so where they are not transposed.
     const double copying =
         config_.staged && !config_.bulkStore ? bytes / rate * (config_.swapped ? 0.2 : 0.4) : 0;
@@ -127,9 +131,12 @@ class Estimate {
     const double exposed = defersEpilogue ? (config_.consumers == 3 ? 0.55 : 0.7) : 1;
     const double reading =
         reads / (config_.loadsMatrices ? kStageReadRate : kDirectStoreRate) * waves;
+    const double uncovered = config_.pieces() - static_cast<double>(config_.steps) / kStepsPerPiece;
+    const double waiting =
+        config_.stagingBuffers == 1 ? kLoneBufferWait * std::max(0.0, uncovered) * (waves - 1) : 0;
     // Buffers take part of a tile that is not deferred.
     return bytes / rate * (config_.deferStores ? 1 : (1 + waves) / 2) + copying * waves +
-           activation * (1 + exposed * (waves - 1)) + reading +
+           activation * (1 + exposed * (waves - 1)) + reading + waiting +
            (config_.tileX % 64 != 0 ? kPartSlab : 0);
   }
 
@@ -143,6 +150,19 @@ class Estimate {
   double drift(double smallerOperandBytes) const {
     if (config_.waves == 1 || smallerOperandBytes < kBytesThatStayInL2) return 1;
     return 1 + kDrift * std::max(0.0, 1 / rowsX_ + 1 / rowsY_ - kRowsPerSumWithoutDrift);
+  }
+
+  double sectorPenalty() const {
+    const bool rowsAreWhole = config_.bulkStore && problem_.ldd % 16 == 0;
+    return rowsAreWhole && !config_.swapped && config_.outputY % 16 != 0 ? kPartSectors : 1;
+  }
+
+  /// The bytes of D that compete with loads for memory.
+  double storedBeforeLastWave() const {
+    const double elements = static_cast<double>(problem_.batch * problem_.m) *
+                            static_cast<double>(problem_.outputColumns());
+    const double share = 1 - 1 / static_cast<double>(config_.waves);
+    return share * elements * elementBytes(problem_.output) * sectorPenalty();
   }
 
   bool rereadsUnshared() const {

@@ -66,6 +66,16 @@ TEST(GemmChoice, PicksFillTheGpu) {
   EXPECT_GT(pick({128, 128, 100000, Bf16}).splits(), 8);
 }
 
+TEST(GemmChoice, AShallowProductStoresWholeSectorsThroughTwoBuffers) {
+  for (const GemmProblem& problem :
+       {GemmProblem(4096, 11008, 64, Bf16), GemmProblem(8192, 8192, 256, Bf16),
+        GemmProblem(32768, 1280, 320, F16)}) {
+    const HopperConfig config = pick(problem);
+    EXPECT_TRUE(config.swapped || config.outputY % 16 == 0) << describe(config);
+    EXPECT_GE(config.stagingBuffers, 2) << describe(config);
+  }
+}
+
 TEST(GemmChoice, TheSkinnyKernelLeadsOnlyWithFewRowsAndBlocksEnough) {
   const auto isSkinny = [](const GemmProblem& problem) {
     const Recipes recipes = rankRecipes(resolve(problem).value(), kH100).value();
