@@ -128,9 +128,10 @@ bool fitSharedMemory(const Machine& machine, HopperConfig& config) {
   const auto stagesBeside = [&](int buffers) {
     return (room - buffers * bufferBytes) / stageBytes;
   };
-  // A shallow tile is over before a lone buffer has sent the last one, so a fifth stage gives way.
-  const bool wantsTwo =
-      pieces > 2 && config.steps <= std::int64_t{kStepsPerPiece} * pieces && !config.loadsMatrices;
+  // A shallow tile is over before the copy engine has sent the last one through a lone buffer. A
+  // second is worth a stage, as long as four remain.
+  const bool wantsTwo = config.bulkStore && !config.loadsMatrices && pieces > 2 &&
+                        config.steps <= std::int64_t{kStepsPerPiece} * pieces;
   if (config.staged && config.waves > 1)
     config.stagingBuffers = wantsTwo && stagesBeside(2) >= 4 ? 2 : 1;
   const int fitting = stagesBeside(config.stagingBuffers);
@@ -162,7 +163,8 @@ void chooseLead(const Problem& problem, HopperConfig& config) {
   constexpr int kLongestLead = 4, kStepsForChores = 4;
   const bool gains = config.staged && config.consumers > 1 && !config.loadsMatrices &&
                      !isFp8(problem.input) && config.tileY >= kNarrowestTile;
-  // If the ring held a whole tile, a warpgroup could hand over twice before the next took over.
+  // A ring shorter than a tile keeps a warpgroup from handing over twice before the next takes
+  // over.
   if (!gains || (config.waves > 1 && config.steps <= config.stages)) return;
   // The stages that one warpgroup waits with must leave room for the other's loads.
   const std::int64_t longest = std::min<std::int64_t>(

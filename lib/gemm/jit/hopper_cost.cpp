@@ -132,8 +132,8 @@ class Estimate {
     const double reading =
         reads / (config_.loadsMatrices ? kStageReadRate : kDirectStoreRate) * waves;
     const double uncovered = config_.pieces() - static_cast<double>(config_.steps) / kStepsPerPiece;
-    const double waiting =
-        config_.stagingBuffers == 1 ? kLoneBufferWait * std::max(0.0, uncovered) * (waves - 1) : 0;
+    const bool waits = config_.bulkStore && config_.stagingBuffers == 1;
+    const double waiting = waits ? kLoneBufferWait * std::max(0.0, uncovered) * (waves - 1) : 0;
     // Buffers take part of a tile that is not deferred.
     return bytes / rate * (config_.deferStores ? 1 : (1 + waves) / 2) + copying * waves +
            activation * (1 + exposed * (waves - 1)) + reading + waiting +
@@ -154,7 +154,8 @@ class Estimate {
 
   double sectorPenalty() const {
     const bool rowsAreWhole = config_.bulkStore && problem_.ldd % 16 == 0;
-    return rowsAreWhole && !config_.swapped && config_.outputY % 16 != 0 ? kPartSectors : 1;
+    const bool tilesPartRows = !config_.swapped && config_.outputY < problem_.outputColumns();
+    return rowsAreWhole && tilesPartRows && config_.outputY % 16 != 0 ? kPartSectors : 1;
   }
 
   /// The bytes of D that compete with loads for memory.

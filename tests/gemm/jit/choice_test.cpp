@@ -43,9 +43,9 @@ TEST(GemmChoice, EveryProblemHasKernelsThatFitAndCoverIt) {
       ASSERT_GE(config.clusters * config.waves, config.jobs);
       ASSERT_GE(config.steps, config.splits());
       if (config.lead == 0) continue;
-      // Each of these would hang the GPU.
+      // Breaking either could hang the GPU.
       ASSERT_LT(config.lead, std::min<std::int64_t>(config.stages, config.steps));
-      ASSERT_TRUE(config.waves == 1 || config.steps + config.lead > config.stages);
+      ASSERT_TRUE(config.waves == 1 || config.steps > config.stages);
     }
   }
 }
@@ -74,6 +74,15 @@ TEST(GemmChoice, AShallowProductStoresWholeSectorsThroughTwoBuffers) {
     EXPECT_TRUE(config.swapped || config.outputY % 16 == 0) << describe(config);
     EXPECT_GE(config.stagingBuffers, 2) << describe(config);
   }
+}
+
+TEST(GemmChoice, NoStageGivesWayToABufferThatThreadsEmptyThemselves) {
+  const auto stagesFor = [](std::int64_t n) {
+    const Problem problem = resolve({8192, n, 256, Bf16}).value();
+    return configure(problem, hopperInputs(problem), kH100, {.tileY = 192}).value().stages;
+  };
+  EXPECT_EQ(stagesFor(4096), 4);
+  EXPECT_EQ(stagesFor(4097), 5);
 }
 
 TEST(GemmChoice, TheSkinnyKernelLeadsOnlyWithFewRowsAndBlocksEnough) {

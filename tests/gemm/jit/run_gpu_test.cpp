@@ -26,6 +26,7 @@ std::vector<GemmProblem> problems() {
   return {
       {3000, 2936, 264, Bf16},
       {3, 5000, 4104, F16},
+      {1000, 1096, 40, F16},
       GemmProblem(2500, 3001, 135, Bf16).bias(true).activation(Activation::Relu),
       GemmProblem(333, 250, 1000, F16)
           .transposedA(true)
@@ -136,14 +137,15 @@ TEST_F(EveryKernel, WhoseWarpgroupsEndInTurnIsRight) {
       {3000, 2936, 384, Bf16},
       GemmProblem(2500, 3001, 520, F16).bias(true).transposedB(true),
       GemmProblem(3100, 4112, 1000, Bf16).bias(true).activation(Activation::Silu),
+      GemmProblem(1100, 1501, 840, F16).addend(true).batch(3, 1100L * 840, 0, 1100L * 1501),
       GemmProblem(700, 1040, 776, Bf16).activation(Activation::SwiGlu).customEpilogue(kCustom)};
   for (const GemmProblem& given : deepEnough) {
     const Problem problem = resolve(given).value();
-    std::set<std::tuple<int, int, bool, bool, bool>> kinds;
+    std::set<std::tuple<int, int, bool, bool, bool, bool>> kinds;
     Recipes sample;
     for (const HopperConfig& config : rankHopperConfigs(problem, machine())) {
       const std::tuple kind(config.consumers, config.slabs(), config.deferStores,
-                            config.holdsRounded, config.clusterSize() > 1);
+                            config.holdsRounded, config.swapped, config.clusterSize() > 1);
       if (config.lead > 0 && kinds.insert(kind).second)
         sample.push_back(hopperRecipe(problem, config));
     }

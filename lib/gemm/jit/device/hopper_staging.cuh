@@ -55,6 +55,7 @@ class StagedTile {
   /// these come free.
   INLINE void sendAllThroughStages(const Tile& tile, Slot oldest) const {
     constexpr u32 kPiecesPerStage = larger(1, kStageBytes / kSlabBytes);
+    static_assert(!kStaged || kConsumers * kPieces <= kStages * kPiecesPerStage);
 #pragma unroll
     for (int piece = 0; piece < kPieces; ++piece) {
       const u32 index = consumer_ * kPieces + piece, inStage = index % kPiecesPerStage;
