@@ -6,7 +6,7 @@
 
 namespace ptxkit {
 
-/// A tile's bias, asked for as its sum begins. Along Y each warp holds one copy, spread over its
+/// A tile's bias, asked for before its main loop. Along Y each warp holds one copy, spread over its
 /// lanes.
 class TileBias {
  public:

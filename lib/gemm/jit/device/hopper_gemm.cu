@@ -15,8 +15,8 @@ INLINE void consumeStaged(const Operands& operands, const PieceMaps& mapsD, int 
 #pragma unroll 1
   for (;; job += kClusters) {
     TileSums sums;
-    multiplier.begin(sums);
     const TileBias bias(operands, tileOf(opaque(job)), consumer);
+    multiplier.begin(sums);
     if constexpr (kDeferStores) {
       if (job >= kClusters) sendWhileSumming(staged, job - kClusters, multiplier, sums, consumer);
     }
