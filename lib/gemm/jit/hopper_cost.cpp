@@ -17,6 +17,8 @@ constexpr double kBetweenTiles = 0.6;
 
 constexpr double kL2Rate = 11.5e6;
 constexpr double kL2RatePerBlock = 133e3;
+/// For the rows that a block asks for itself, if every other one starts inside a 32-byte sector.
+constexpr double kPartSectorRatePerBlock = 51e3;
 constexpr double kMemoryEfficiency = 0.94;
 constexpr double kMemoryRatePerBlock = 46e3;
 constexpr double kLoadLatency = 0.8;
@@ -46,7 +48,8 @@ constexpr double kPartSectors = 1.6;
 constexpr double kLoneBufferWait = 0.15;
 /// The extra time of a tile that ends inside a slab.
 constexpr double kPartSlab = 0.3;
-constexpr double kStageReadRate = 100e3;
+/// C and the residual arrive this much faster with each stage of the ring, from three to six.
+constexpr double kReadRatePerStage = 22e3;
 constexpr double kClusterReduce = 0.4;
 constexpr double kClusterReduceRate = 17e3;
 constexpr double kFinishKernel = 2.5;
@@ -95,6 +98,7 @@ class Estimate {
         blocksOfK_ * tensorCycles() / kCyclesPerMicrosecond * drift(std::min(bytesX, bytesY)),
         blocksOfK_ * sharedMemoryCycles() / kCyclesPerMicrosecond,
         blocksOfK_ * (rowsX_ + rowsY_) * 128 / kL2RatePerBlock,
+        blocksOfK_ * rowsInPartSectors() * 128 / kPartSectorRatePerBlock,
         blocksOfK_ * blocks * rowsFromL2 * 128 / kL2Rate *
             (rereadsUnshared() ? kUnsharedPenalty : 1),
         (fromMemory * (1 + kScatterPerRow * (rowsX_ + rowsY_)) + storedBeforeLastWave()) /
@@ -129,8 +133,8 @@ class Estimate {
     // The more warpgroups there are, the more of one's deferred work the others cover.
     const bool defersEpilogue = config_.deferStores && !config_.holdsRounded;
     const double exposed = defersEpilogue ? (config_.consumers == 3 ? 0.55 : 0.7) : 1;
-    const double reading =
-        reads / (config_.loadsMatrices ? kStageReadRate : kDirectStoreRate) * waves;
+    const double ringRate = kReadRatePerStage * std::clamp(config_.stages - 2, 1, 4);
+    const double reading = reads / (config_.loadsMatrices ? ringRate : kDirectStoreRate) * waves;
     const double uncovered = config_.pieces() - static_cast<double>(config_.steps) / kStepsPerPiece;
     const bool waits = config_.bulkStore && config_.stagingBuffers == 1;
     const double waiting = waits ? kLoneBufferWait * std::max(0.0, uncovered) * (waves - 1) : 0;
@@ -150,6 +154,14 @@ class Estimate {
   double drift(double smallerOperandBytes) const {
     if (config_.waves == 1 || smallerOperandBytes < kBytesThatStayInL2) return 1;
     return 1 + kDrift * std::max(0.0, 1 / rowsX_ + 1 / rowsY_ - kRowsPerSumWithoutDrift);
+  }
+
+  double rowsInPartSectors() const {
+    const auto partsSectors = [&](const Input& input) {
+      return input.leading * elementBytes(problem_.input) % 32 != 0;
+    };
+    return (partsSectors(config_.x) ? rowsX_ / config_.clusterY : 0) +
+           (partsSectors(config_.y) ? rowsY_ / config_.clusterX : 0);
   }
 
   double sectorPenalty() const {

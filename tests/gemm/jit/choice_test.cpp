@@ -76,6 +76,21 @@ TEST(GemmChoice, AShallowProductStoresWholeSectorsThroughTwoBuffers) {
   }
 }
 
+TEST(GemmChoice, RowsThatStartInsideASectorAreSharedByMulticast) {
+  const auto sharers = [](const GemmProblem& problem) {
+    const HopperConfig config = pick(problem);
+    return config.clusterX * config.clusterY;
+  };
+  const GemmProblem problem(1500, 1536, 776, Bf16);
+  EXPECT_GT(sharers(problem), 1);
+  EXPECT_EQ(sharers(GemmProblem(problem).leadingDimensions(784, 784, 0)), 1);
+}
+
+TEST(GemmChoice, AShallowProductReadsItsResidualThroughALongRing) {
+  EXPECT_GE(pick(GemmProblem(6144, 2560, 256, Bf16).residual(true)).stages, 5);
+  EXPECT_EQ(pick(GemmProblem(4096, 4096, 8192, Bf16).residual(true)).stages, 4);
+}
+
 TEST(GemmChoice, NoStageGivesWayToABufferThatThreadsEmptyThemselves) {
   const auto stagesFor = [](std::int64_t n) {
     const Problem problem = resolve({8192, n, 256, Bf16}).value();
