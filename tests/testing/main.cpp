@@ -9,6 +9,11 @@
 extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
   return "leak:libnvJitLink\n";
 }
+#elif defined(__SANITIZE_THREAD__)
+// NVRTC publishes a mutex by atomic instructions of its own, which ThreadSanitizer cannot see.
+extern "C" [[gnu::visibility("default")]] const char* __tsan_default_suppressions() {
+  return "race:libnvrtc.so\n";
+}
 #endif
 
 int main(int argc, char** argv) {

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <list>
 #include <memory>
+#include <mutex>
 #include <utility>
 
 #include "vendor/driver_api.h"
@@ -45,6 +46,8 @@ struct Stream {
 };
 
 FakeDriver fake;
+/// Modules alone may come and go on several threads at once.
+std::mutex modulesMutex;
 Context contexts[] = {{0}, {1}};
 thread_local Context* current = nullptr;
 thread_local int captureMode = 0;
@@ -279,6 +282,7 @@ CUresult cuUserObjectRelease(CUuserObject object, unsigned) { delete static_cast
 
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count, int* options, void** values) {
   CHECK(unsafeCall(__func__));
+  const std::scoped_lock lock(modulesMutex);
   const std::string& text = fake.images.emplace_back(static_cast<const char*>(image));
   if (text.starts_with("foreign")) return CUDA_ERROR_NO_BINARY_FOR_GPU;
   if (text.starts_with("broken")) {
@@ -292,6 +296,7 @@ CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count,
 }
 CUresult cuModuleUnload(CUmodule module) {
   CHECK(unsafeCall(__func__));
+  const std::scoped_lock lock(modulesMutex);
   --fake.liveModules;
   delete static_cast<Module*>(module);
   return CUDA_SUCCESS;
