@@ -3,17 +3,16 @@
 
 #include "ptxkit/gemm.h"
 #include "random_problem.h"
+#include "runtime/fake_gpu.h"
 #include "support/parallel.h"
-#include "testing/places.h"
 
 namespace ptxkit {
 namespace {
 
-TEST(GemmThreads, ChooseTheKernelsThatOneThreadWould) {
+using GemmThreads = test::FakeGpuTest;
+
+TEST_F(GemmThreads, ChooseTheKernelsThatOneThreadWould) {
   constexpr std::size_t kThreads = 16;
-  const auto options =
-      DiscoveryOptions().component("driver", test::buildPath("lib/libfake-driver-13000.so"));
-  const Device device = Device::open(0, Toolkit::discover(options).value()).value();
   const Compiler compiler = Compiler::create().value();
   const auto kernelFor = [&](const GemmProblem& problem) {
     const Gemm gemm =
