@@ -25,9 +25,10 @@ using harness::Team;
 using report::Report;
 using report::Row;
 
-Result<void> checkFits(const Row& row, const Device& device) {
+Result<void> checkFits(const Row& row, const Device& device, bool timed) {
   const auto gibibytes = [](auto bytes) { return static_cast<double>(bytes) / 0x1p30; };
-  const double needed = gibibytes(harness::verificationBytes(row.problem));
+  // Timing rotates over two sets of even the largest operands.
+  const double needed = gibibytes(harness::verificationBytes(row.problem, timed ? 2 : 1));
   if (needed <= gibibytes(device.memoryBytes())) return {};
   return Error(ErrorCode::OutOfMemory,
                strFormat("{}: its operands and reference need {:.1f} GiB, but {} has {:.1f} GiB",
@@ -216,7 +217,7 @@ Result<Report> runComparison(const Comparison& comparison, const Device& device,
   report.method.jitCandidates = comparison.tune && comparison.jit ? comparison.candidates : 1;
   report.method.seed = comparison.inputs.seed;
   PTXKIT_TRY_ASSIGN(report.rows, emptyRows(comparison));
-  for (const Row& row : report.rows) PTXKIT_TRY(checkFits(row, device));
+  for (const Row& row : report.rows) PTXKIT_TRY(checkFits(row, device, report.method.timed));
   PTXKIT_TRY_ASSIGN(report.machine, machineOf(device, compiler, comparison.cublasLt));
   // A contender's callback finds the GPU's context current.
   const runtime::ContextScope scope(device);

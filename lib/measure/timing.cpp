@@ -9,7 +9,6 @@
 
 #include "measure/statistics.h"
 #include "runtime/event.h"
-#include "runtime/graph.h"
 #include "runtime/memory.h"
 #include "support/try.h"
 
@@ -116,6 +115,7 @@ Result<Timings> timeInterleaved(const Probes& probes, std::span<const Work> cont
   std::vector<Sampler> samplers;
   for (const Work& work : contenders) {
     PTXKIT_TRY_ASSIGN(Sampler sampler, makeSampler(probes, work, schedule));
+    timings.graphs.push_back(sampler.graph);
     samplers.push_back(std::move(sampler));
   }
 
@@ -132,6 +132,7 @@ Result<Timings> timeInterleaved(const Probes& probes, std::span<const Work> cont
       // Not counted: it puts the host ahead of the GPU again.
       PTXKIT_TRY(graph.launch(stream));
     }
+    // Only the last mark is read, but all rounds should be alike.
     if (startsRound) PTXKIT_TRY(probes.markClock());
     PTXKIT_TRY_ASSIGN(auto span, queueTimed(probes, [&] { return graph.launch(stream); }));
     spans.push_back(std::move(span));

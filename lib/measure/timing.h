@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "measure/probes.h"
+#include "runtime/graph.h"
 
 namespace ptxkit::measure {
 
@@ -36,6 +37,8 @@ struct Timings {
   std::vector<std::vector<double>> microseconds;
   /// The mean over the last round.
   double clockMegahertz = 0;
+  /// For each contender, what a sample launched.
+  std::vector<runtime::Graph> graphs;
 };
 
 /// A sample is one launch of a graph of many runs, and the host queues ahead, so within a round the

@@ -204,6 +204,27 @@ TEST_F(Comparison, CatchesAKernelThatNeedsFreshScratchMemory) {
   EXPECT_HAS(failureOf(problem, GemmProblem(problem).addend(true), dirties), "from a graph");
 }
 
+TEST_F(Comparison, CatchesAKernelThatIsWrongOnlyAsItIsTimed) {
+  const GemmProblem problem(256, 256, 256, Bf16);
+  constexpr int kVerifiedCalls = 2;
+  int calls = 0;
+  // As with tensor maps that are made once, it stays on one copy of the operands, and so in L2.
+  std::optional<GemmArguments> kept;
+  const Twist staysPut = [&](const Gemm& gemm, const GemmArguments& given, const Stream& stream) {
+    if (++calls <= kVerifiedCalls + 1) kept = given;
+    return gemm.run(*kept, stream);
+  };
+  const std::string failure = failureOf(problem, problem, staysPut);
+  EXPECT_HAS(failure, "as it was timed, on copy 2 of");
+  EXPECT_HAS(failure, "65536 of 65536 elements are wrong (65536 never written)");
+
+  calls = 0;
+  const Twist tires = [&](const Gemm& gemm, const GemmArguments& given, const Stream& stream) {
+    return gemm.run(GemmArguments(given).alpha(++calls <= kVerifiedCalls ? 1 : 2), stream);
+  };
+  EXPECT_HAS(failureOf(problem, problem, tires), "as it was timed, on copy 1 of");
+}
+
 TEST_F(Comparison, TimesEveryoneAndGoesOnPastAWrongKernel) {
   std::string shown;
   const GemmContender idle = [](const GemmProblem&) -> Result<GemmRun> {

@@ -107,11 +107,11 @@ measure::Schedule finalSchedule(const report::Method& method) {
           .restSeconds = method.restMilliseconds / 1e3};
 }
 
-/// The row's measurements are the finalists'. Those with the same kernel share their samples,
-/// except for the control, whose point is to be measured again.
-Result<void> runFinal(const Track& track, const report::Method& method,
-                      const std::vector<Plan>& plans, const std::vector<Finalist>& finalists,
-                      Row& row) {
+/// Makes the finalists the row's measurements. Those with the same kernel share their samples,
+/// except for the control, whose point is to be measured again. A kernel whose timed runs prove
+/// wrong keeps no time.
+Result<void> runFinal(const Contest& contest, const Track& track, const std::vector<Plan>& plans,
+                      const std::vector<Finalist>& finalists, Row& row) {
   std::vector<Plan> runners;
   std::vector<std::optional<std::size_t>> lanes;
   for (const Finalist& finalist : finalists) {
@@ -123,10 +123,24 @@ Result<void> runFinal(const Track& track, const report::Method& method,
                : std::ranges::find(runners, plan) - runners.begin();
     if (*lane == runners.size()) runners.push_back(plan);
   }
-  PTXKIT_TRY_ASSIGN(const measure::Timings timings, track.race(runners, finalSchedule(method)));
+  PTXKIT_TRY_ASSIGN(const measure::Timings timings,
+                    track.race(runners, finalSchedule(contest.method)));
   row.clockMegahertz = std::round(timings.clockMegahertz);
+
+  PTXKIT_TRY_ASSIGN(
+      const std::vector<std::string> failures,
+      verifyTimed(contest.bench, contest.checker, row.problem, track.operands(), timings.graphs));
   for (std::size_t i = 0; i < finalists.size(); ++i) {
-    if (lanes[i]) row.measurements[i].microseconds = timings.microseconds[*lanes[i]];
+    if (!lanes[i] || failures[*lanes[i]].empty()) continue;
+    Candidate& candidate = row.candidates[finalists[i].candidate];
+    candidate.failure = failures[*lanes[i]];
+    candidate.microseconds.reset();
+  }
+  listMeasurements(finalists, row);
+  for (std::size_t i = 0; i < finalists.size(); ++i) {
+    report::Measurement& measurement = row.measurements[i];
+    if (lanes[i] && measurement.failure.empty())
+      measurement.microseconds = timings.microseconds[*lanes[i]];
   }
   return {};
 }
@@ -156,21 +170,22 @@ Result<void> Contest::run(const std::vector<Team>& teams, Row& row) const {
   }
 
   std::vector<Finalist> finalists = chooseFinalists(teams, row, method.tuned());
-  listMeasurements(finalists, row);
-  if (!track) return {};
+  if (!track) {
+    listMeasurements(finalists, row);
+    return {};
+  }
   announce("timing the finalists");
   row.sets = static_cast<std::int64_t>(track->sets());
   if ((row.sets - 1) * row.bytes < 2 * static_cast<std::int64_t>(bench.device().l2CacheBytes())) {
     row.notes.emplace_back("the operands are too small to rotate over twice the size of L2");
   }
-  PTXKIT_TRY(runFinal(*track, method, plans, finalists, row));
+  PTXKIT_TRY(runFinal(*this, *track, plans, finalists, row));
 
   const auto first = row.standing(report::kFirstChoice);
   if (!first || first->speedup.low <= 1 || first->speedup.median < kWorthRacingAgain) return {};
   announce("timing again, against cuBLASLt's first choice");
   promoteFirstChoice(finalists);
-  listMeasurements(finalists, row);
-  return runFinal(*track, method, plans, finalists, row);
+  return runFinal(*this, *track, plans, finalists, row);
 }
 
 }  // namespace ptxkit::gemm::harness

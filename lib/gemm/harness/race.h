@@ -15,6 +15,7 @@ class Track {
  public:
   static Result<Track> create(const Bench& bench, const Problem& problem, const Inputs& inputs);
 
+  const Operands& operands() const { return operands_; }
   std::size_t sets() const { return operands_.sets(); }
 
   /// The schedule's `sets` is not used.

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <utility>
 
-#include "runtime/graph.h"
 #include "support/arithmetic.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -98,6 +97,20 @@ class Trial {
     return verification;
   }
 
+  /// What is wrong with the first set that is.
+  Result<std::string> tryTimed(const runtime::Graph& graph) const {
+    PTXKIT_TRY(operands_.fill(bench_, pattern_));
+    PTXKIT_TRY(graph.launch(bench_.stream()));
+    PTXKIT_TRY(bench_.device().synchronize());
+    for (std::size_t set = 0; set < operands_.sets(); ++set) {
+      PTXKIT_TRY_ASSIGN(const Findings findings, checkD(set));
+      if (findings.wrong == 0) continue;
+      return strFormat("as it was timed, on copy {} of {}: {}", set + 1, operands_.sets(),
+                       describeFindings(findings, operands_.view(Operand::D)));
+    }
+    return std::string();
+  }
+
  private:
   bool exact() const { return pattern_ == Pattern::Signs; }
 
@@ -147,10 +160,12 @@ class Trial {
     };
   }
 
-  Result<Findings> checkD() const {
+  /// All sets hold the same inputs.
+  Result<Findings> checkD(std::size_t set = 0) const {
     Findings findings;
     PTXKIT_TRY(findings_.upload(&findings, sizeof findings));
-    const Expectation expected = expectation();
+    Expectation expected = expectation();
+    expected.d.data = operands_.arguments(set).d;
     PTXKIT_TRY(checker_.check.launch(bench_.probes.everywhere(), expected, findings_));
     PTXKIT_TRY(
         checker_.explain.launch(LaunchConfig(1, 1).stream(bench_.stream()), expected, findings_));
@@ -207,10 +222,12 @@ double accumulationError(DataType input, std::int64_t k) {
   return isFp8(input) ? summing + 0x1p-7 : summing;
 }
 
-std::int64_t verificationBytes(const Problem& problem) {
+std::int64_t verificationBytes(const Problem& problem, int sets) {
   const std::int64_t likeD = 1 + (problem.addend ? 1 : 0) + (problem.residual ? 1 : 0);
-  return (layoutA(problem).span() + layoutB(problem).span()) * elementBytes(problem.input) +
-         likeD * layoutD(problem).span() * elementBytes(problem.output) + sumBytes(problem);
+  const std::int64_t setBytes =
+      (layoutA(problem).span() + layoutB(problem).span()) * elementBytes(problem.input) +
+      likeD * layoutD(problem).span() * elementBytes(problem.output);
+  return sets * setBytes + sumBytes(problem);
 }
 
 Result<std::vector<Verification>> verify(const Bench& bench, const Checker& checker,
@@ -233,6 +250,20 @@ Result<std::vector<Verification>> verify(const Bench& bench, const Checker& chec
     }
   }
   return verifications;
+}
+
+Result<std::vector<std::string>> verifyTimed(const Bench& bench, const Checker& checker,
+                                             const Problem& problem, const Operands& operands,
+                                             std::span<const runtime::Graph> graphs) {
+  PTXKIT_TRY_ASSIGN(const Buffer sums, Buffer::allocate(bench.device(), sumBytes(problem)));
+  PTXKIT_TRY_ASSIGN(const Buffer findings, Buffer::allocate(bench.device(), sizeof(Findings)));
+  Trial trial(bench, checker, problem, operands, sums, findings, Pattern::Normal);
+  PTXKIT_TRY(trial.prepare());
+  std::vector<std::string> failures;
+  for (const runtime::Graph& graph : graphs) {
+    PTXKIT_TRY_ASSIGN(failures.emplace_back(), trial.tryTimed(graph));
+  }
+  return failures;
 }
 
 }  // namespace ptxkit::gemm::harness

@@ -8,6 +8,7 @@
 
 #include "gemm/harness/operands.h"
 #include "gemm/plan.h"
+#include "runtime/graph.h"
 
 namespace ptxkit::gemm::harness {
 
@@ -21,8 +22,8 @@ struct Verification {
 /// How far summing k terms in f32 may stray, as a fraction of their norm plus the sum's magnitude.
 double accumulationError(DataType input, std::int64_t k);
 
-/// The GPU memory that verify() takes.
-std::int64_t verificationBytes(const Problem& problem);
+/// The GPU memory that the reference and this many sets of operands take.
+std::int64_t verificationBytes(const Problem& problem, int sets);
 
 /// Runs each plan into poisoned memory between guard bands: once on inputs of 1 and -1, whose sums
 /// are exact, and once as a graph's second replay on normal random inputs. A wrong plan is a
@@ -31,5 +32,11 @@ Result<std::vector<Verification>> verify(const Bench& bench, const Checker& chec
                                          const Problem& problem, const Inputs& inputs,
                                          std::span<const Plan> plans,
                                          const std::function<void(const Plan&)>& beforeRun = {});
+
+/// Launches once more the graphs that were timed, each of which runs a plan on every set of
+/// `operands`, and checks every set's D. Gives each graph's failure, which is empty if it is right.
+Result<std::vector<std::string>> verifyTimed(const Bench& bench, const Checker& checker,
+                                             const Problem& problem, const Operands& operands,
+                                             std::span<const runtime::Graph> graphs);
 
 }  // namespace ptxkit::gemm::harness
