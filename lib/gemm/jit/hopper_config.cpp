@@ -53,10 +53,28 @@ void divideWork(const Problem& problem, const Machine& machine, HopperConfig& co
   config.clusters = static_cast<int>(ceilDiv(config.jobs, config.waves));
 }
 
-void chooseBand(HopperConfig& config) {
+/// Stores set the pace and overflow L2, while B stays there however often it is read.
+bool streamsOutput(const Problem& problem) {
+  constexpr std::int64_t kLongestRowBytes = 1024;
+  constexpr double kFewestOutputBytes = 32e6;
+  // Threads store fp32 results themselves, and that is slower in this order.
+  if (elementBytes(problem.output) != 2) return false;
+  const double outputs =
+      static_cast<double>(problem.m) * static_cast<double>(problem.outputColumns());
+  return rowBytesOf(problem) <= kLongestRowBytes &&
+         static_cast<double>(problem.n * rowBytesOf(problem)) <= kBytesThatStayInL2 &&
+         outputs * elementBytes(problem.output) >= kFewestOutputBytes;
+}
+
+void chooseBand(const Problem& problem, HopperConfig& config) {
   // Blocks that start together have their equal requests merged, so they share the larger operand.
   if (config.waves == 1) {
     config.band = config.xIsLarger() ? 1 : static_cast<int>(config.clusterTilesX);
+    return;
+  }
+  // Memory takes whole rows of D faster than it takes strips of many rows.
+  if (streamsOutput(problem)) {
+    config.band = config.swapped ? static_cast<int>(config.clusterTilesX) : 1;
     return;
   }
   // The band that makes a wave's tiles the squarest loads the least.
@@ -208,7 +226,7 @@ std::optional<HopperConfig> configure(const Problem& problem, const Inputs& inpu
       config.jobs > std::numeric_limits<int>::max() / 2) {
     return std::nullopt;
   }
-  chooseBand(config);
+  chooseBand(problem, config);
   chooseWayOut(problem, config);
   chooseShifts(problem, config);
   if (!fitRegisters(problem, config) || !fitSharedMemory(machine, config)) return std::nullopt;

@@ -13,6 +13,8 @@ namespace ptxkit::gemm {
 
 /// About how long a staging buffer takes to send one piece of a tile.
 inline constexpr int kStepsPerPiece = 3;
+/// An operand up to this size is still in L2 when the next wave reads it.
+inline constexpr double kBytesThatStayInL2 = 12e6;
 
 struct HopperChoice {
   bool swapped = false;

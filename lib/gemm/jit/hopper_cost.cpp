@@ -33,7 +33,6 @@ constexpr double kCrossing = 0.58;
 /// Memory is this much slower for each row that a block reads at once.
 constexpr double kScatterPerRow = 0.06 / 128;
 
-constexpr double kBytesThatStayInL2 = 12e6;
 constexpr double kRowsPerSumWithoutDrift = 0.0135;
 constexpr double kDrift = 40;
 

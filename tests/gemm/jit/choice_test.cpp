@@ -76,6 +76,22 @@ TEST(GemmChoice, AShallowProductStoresWholeSectorsThroughTwoBuffers) {
   }
 }
 
+TEST(GemmChoice, TilesFollowTheRowsOfDOnlyWhereStoresSetThePace) {
+  const auto followsRows = [](const GemmProblem& given, bool swapped) {
+    const Problem problem = resolve(given).value();
+    const HopperConfig config =
+        configure(problem, hopperInputs(problem), kH100, {.swapped = swapped}).value();
+    return config.band == (swapped ? config.clusterTilesX : 1);
+  };
+  for (const bool swapped : {false, true}) {
+    EXPECT_TRUE(followsRows({10000, 6144, 192, Bf16}, swapped));
+    EXPECT_FALSE(followsRows({10000, 2560, 2048, Bf16}, swapped)) << "k is deep";
+    EXPECT_FALSE(followsRows({2048, 6144, 192, Bf16}, swapped)) << "D fits in L2";
+    EXPECT_FALSE(followsRows({10000, 60000, 192, Bf16}, swapped)) << "B does not";
+    EXPECT_FALSE(followsRows(GemmProblem(10000, 6144, 192, Bf16).output(F32), swapped));
+  }
+}
+
 TEST(GemmChoice, RowsThatStartInsideASectorAreSharedByMulticast) {
   const auto sharers = [](const GemmProblem& problem) {
     const HopperConfig config = pick(problem);
