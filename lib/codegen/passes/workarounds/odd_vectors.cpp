@@ -1,7 +1,8 @@
 // The optimiser takes the product of a vector of sign-extended bits to be 0 or 1, but an odd number
 // of them gives -1. And where its vector-combine pass reaches one lane in memory, lanes of an odd
 // width are then taken to be padded. It also crashes on a constant that is cast between lanes of
-// which neither width divides the other.
+// which neither width divides the other, and makes such casts itself of an integer that it
+// truncates.
 #include "lanes.h"
 #include "workarounds.h"
 
@@ -9,14 +10,52 @@ namespace ptxkit::passes::workarounds {
 
 using namespace llvm;
 
+namespace {
+
+bool neitherDivides(unsigned a, unsigned b) { return a % b != 0 && b % a != 0; }
+
+/// Whether `value` is truncated, perhaps after a shift, to a width that does not fit the lanes.
+bool isCutAcrossLanes(const Value& value, unsigned lane, bool mayShift = true) {
+  return any_of(value.users(), [&](const User* user) {
+    if (isa<TruncInst>(user)) return neitherDivides(lane, user->getType()->getScalarSizeInBits());
+    return mayShift && isa<LShrOperator>(user) && isCutAcrossLanes(*user, lane, false);
+  });
+}
+
+bool cutsThroughLanes(const Instruction& i) {
+  if (!isa<BitCastInst>(i) || i.getType()->isPtrOrPtrVectorTy()) return false;
+  const Type& from = *i.getOperand(0)->getType();
+  const unsigned lane = from.getScalarSizeInBits();
+  if (isa<FixedVectorType>(i.getType())) {
+    return neitherDivides(lane, i.getType()->getScalarSizeInBits());
+  }
+  return isa<FixedVectorType>(from) && (!isPowerOf2_32(lane) || isCutAcrossLanes(i, lane));
+}
+
+/// The lanes pass through inline assembly, or the optimiser would put the cast together again.
+Value* castThroughMoves(Builder& b, Instruction& cast) {
+  auto* type = dyn_cast<FixedVectorType>(cast.getOperand(0)->getType());
+  if (type == nullptr || isa<Constant>(cast.getOperand(0))) return castLaneByLane(b, cast);
+  Value* lanes = b.CreateBitCast(b.CreateFreeze(cast.getOperand(0)), VectorType::getInteger(type));
+  const unsigned width = type->getScalarSizeInBits();
+  Value* whole = b.getIntN(type->getPrimitiveSizeInBits(), 0);
+  for (std::uint64_t lane = 0; lane < type->getNumElements(); ++lane) {
+    for (unsigned bit = 0; bit < width; bit += 64) {
+      Value* part = b.CreateLShr(b.CreateExtractElement(lanes, lane), bit);
+      part =
+          callPtx(b, "mov.b64 {}, {};", b.getInt64Ty(), b.CreateZExtOrTrunc(part, b.getInt64Ty()));
+      whole = b.CreateOr(
+          b.CreateShl(b.CreateZExtOrTrunc(part, whole->getType()), lane * width + bit), whole);
+    }
+  }
+  return cast.getType()->isVectorTy() ? splitLanes(b, whole, cast.getType())
+                                      : b.CreateBitCast(whole, cast.getType());
+}
+
+}  // namespace
+
 void repairOddVectors(Context& context) {
-  const auto cutsThroughLanes = [](const Instruction& i) {
-    if (!isa<BitCastInst>(i) || !isa<FixedVectorType>(i.getType())) return false;
-    const unsigned from = i.getOperand(0)->getType()->getScalarSizeInBits();
-    const unsigned to = i.getType()->getScalarSizeInBits();
-    return from != to && from % to != 0 && to % from != 0;
-  };
-  rewriteInstructions(context.module, cutsThroughLanes, castLaneByLane);
+  rewriteInstructions(context.module, cutsThroughLanes, castThroughMoves);
 
   const auto lanesOf = [](const Instruction& product) {
     const auto* type = dyn_cast<FixedVectorType>(product.getOperand(0)->getType());

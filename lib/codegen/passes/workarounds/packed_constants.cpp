@@ -22,6 +22,23 @@ std::string splitIntoLanes(StringRef opcode, ArrayRef<StringRef> x) {
       unpackHalves("%lane2", "%lane3", x[2]), packHalves(x[0], "%lane0", "%lane1"));
 }
 
+/// Where ptxas pairs 16-bit float instructions again, it can swap lanes between two pairs.
+std::string maximumWithZero(StringRef opcode, StringRef result, StringRef pair) {
+  const StringRef type = opcode.rsplit('.').second;
+  const std::string lanes =
+      type == "bf16x2"
+          ? formatv("shl.b32 %value0, {0}, 16; and.b32 %value1, {0}, 0xffff0000; ", pair).str()
+          : formatv(
+                ".reg .b16 %lane<2>; {{ {0}} cvt.f32.f16 %value0, %lane0; "
+                "cvt.f32.f16 %value1, %lane1; ",
+                unpackHalves("%lane0", "%lane1", pair))
+                .str();
+  return formatv(
+      ".reg .b32 %value<2>; {0}{1}f32 %value0, %value0, 0f00000000; "
+      "{1}f32 %value1, %value1, 0f00000000; cvt.rn.{2}.f32 {3}, %value1, %value0; ",
+      lanes, opcode.drop_back(type.size()), type, result);
+}
+
 }  // namespace
 
 void splitPackedConstants(std::string& ptx) {
@@ -36,7 +53,12 @@ void splitPackedConstants(std::string& ptx) {
       return integers ? constants.contains(name)
                       : opcode.starts_with("max.") && constants.lookup(name) == "0";
     };
-    return any_of(x.drop_front(), isAtRisk) ? splitIntoLanes(opcode, x) : "";
+    if (none_of(x.drop_front(), isAtRisk)) return "";
+    // `.ftz` and `.xorsign` would mean something else for a float.
+    if (integers || opcode.contains(".ftz") || opcode.contains(".xorsign")) {
+      return splitIntoLanes(opcode, x);
+    }
+    return maximumWithZero(opcode, x[0], isAtRisk(x[1]) ? x[2] : x[1]);
   });
 }
 

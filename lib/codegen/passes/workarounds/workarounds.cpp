@@ -32,6 +32,7 @@ llvm::ArrayRef<Workaround> all() {
       {"packed-constants", Phase::BeforeBackEnd, splitPackedAdditions, splitPackedConstants},
       {"narrow-registers", Phase::BeforeBackEnd, nullptr, widenNarrowRegisters},
       {"negations", Phase::BeforeBackEnd, nullptr, respellNegations},
+      {"high-products", Phase::BeforeBackEnd, nullptr, widenHighProducts},
       {"byte-extracts", Phase::BeforeBackEnd, nullptr, extractBytesAsFields},
       {"mixed-comparisons", Phase::BeforeBackEnd, nullptr, separateMixedComparisons},
       {"memory-intrinsics", Phase::BeforeBackEnd, repairMemoryIntrinsics},

@@ -1,0 +1,23 @@
+// ptxas joins `mul.hi.u32` to a subtraction with a borrow, and then borrows wrongly whenever the
+// low word of what it subtracts is zero. It leaves the top half of a wide product alone.
+#include <llvm/Support/FormatVariadic.h>
+
+#include "workarounds.h"
+
+namespace ptxkit::passes::workarounds {
+
+void widenHighProducts(std::string& ptx) {
+  using namespace llvm;
+  const StringRef text = ptx;
+  if (!text.contains("mul.hi.u32")) return;
+  if (!text.contains("sub.s64") && !text.contains("neg.s64") && !text.contains("sub.cc")) return;
+  rewritePtx(ptx, [](StringRef opcode, ArrayRef<StringRef> x) -> std::string {
+    if (opcode != "mul.hi.u32") return "";
+    return formatv(
+        ".reg .b64 %product; mul.wide.u32 %product, {1}, {2}; shr.u64 %product, %product, 32; "
+        "cvt.u32.u64 {0}, %product; ",
+        x[0], x[1], x[2]);
+  });
+}
+
+}  // namespace ptxkit::passes::workarounds
