@@ -1,7 +1,7 @@
 // ptxas gets several uses of 16-bit registers wrong. It can read the wrong half of a pair that is
 // taken apart, drop a sign operation on one that is put together, move a constant out of a sum that
 // wraps, and mix up the predicates of `min`. It extends a signed byte parameter to 32 bits, and
-// then takes the top 16 to be zero. The same work in 32 bits, or in two steps, comes out right.
+// then takes the top 16 to be zero. The same work in 32 bits comes out right.
 #include <llvm/Support/FormatVariadic.h>
 
 #include "workarounds.h"
@@ -20,7 +20,7 @@ std::string inWideRegisters(StringRef opcode, ArrayRef<StringRef> x) {
         x[0], x[1]);
   }
   if (opcode == "ld.param.s8" && x[0].starts_with("%rs")) {
-    return formatv(".reg .b16 %byte; ld.param.u8 %byte, {1}; cvt.s16.s8 {0}, %byte; ", x[0], x[1]);
+    return formatv(".reg .b32 %wide; ld.param.s8 %wide, {1}; cvt.u16.u32 {0}, %wide; ", x[0], x[1]);
   }
   if (x.size() != 3) return "";
   if (opcode == "mov.b32" && x[0].starts_with("{")) {
