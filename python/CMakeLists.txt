@@ -15,8 +15,8 @@ endif()
 set(Python3_EXECUTABLE "${Python_EXECUTABLE}" PARENT_SCOPE)
 
 set(sources
-  arguments.cpp arrays.cpp compiler.cpp device.cpp gemm.cpp handles.cpp interpreter.cpp layout.cpp
-  module.cpp program.cpp tensor_map.cpp toolkit.cpp triton.cpp)
+  arguments.cpp arrays.cpp comparison.cpp compiler.cpp device.cpp gemm.cpp handles.cpp
+  interpreter.cpp layout.cpp module.cpp program.cpp scales.cpp tensor_map.cpp toolkit.cpp triton.cpp)
 list(TRANSFORM sources PREPEND native/)
 nanobind_add_module(ptxkit-python STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
                     NB_DOMAIN ptxkit ${sources})

@@ -22,7 +22,7 @@ def seconds_for_layers(shapes: Path, max_m: int, cache: str) -> float:
     compiler = ptxkit.Compiler(device.toolkit, cache_folder=cache)
 
     def make(layer: tuple[int, int]) -> ptxkit.Gemm:
-        return ptxkit.Gemm(max_m, *layer, "bf16", dynamic_m=True, device=device, compiler=compiler)
+        return ptxkit.Gemm(None, *layer, "bf16", max_m=max_m, device=device, compiler=compiler)
 
     with ThreadPoolExecutor(len(layers)) as threads:
         gemms = list(threads.map(make, layers))

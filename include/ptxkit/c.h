@@ -28,10 +28,12 @@ typedef struct ptxkit_component ptxkit_component;
 typedef struct ptxkit_device ptxkit_device;
 typedef struct ptxkit_error ptxkit_error;
 typedef struct ptxkit_gemm ptxkit_gemm;
+typedef struct ptxkit_gemm_comparison ptxkit_gemm_comparison;
 typedef struct ptxkit_kernel ptxkit_kernel;
 typedef struct ptxkit_library ptxkit_library;
 typedef struct ptxkit_pending ptxkit_pending;
 typedef struct ptxkit_program ptxkit_program;
+typedef struct ptxkit_quantizer ptxkit_quantizer;
 typedef struct ptxkit_source ptxkit_source;
 typedef struct ptxkit_stream ptxkit_stream;
 typedef struct ptxkit_toolkit ptxkit_toolkit;
@@ -345,6 +347,10 @@ enum {
 
 enum { PTXKIT_BACKEND_AUTOMATIC = 0, PTXKIT_BACKEND_JIT = 1, PTXKIT_BACKEND_CUBLASLT = 2 };
 
+enum { PTXKIT_SCALING_TENSOR = 0, PTXKIT_SCALING_ROW = 1, PTXKIT_SCALING_BLOCK = 2 };
+
+enum { PTXKIT_GROUPS_OFFSETS = 0, PTXKIT_GROUPS_MASKED = 1 };
+
 typedef struct ptxkit_gemm_problem {
   size_t struct_size;
   int64_t m, n, k;
@@ -361,12 +367,15 @@ typedef struct ptxkit_gemm_problem {
   /* m is only the largest, and ptxkit_gemm_run_rows gives each run's. */
   int64_t dynamic_m;
   int dependent_launch, constant_b;
+  /* Row and block scaling turn `scaled` on. */
+  int scaling;
+  int groups, group_layout, expected_group_rows;
 } ptxkit_gemm_problem;
 
 /* clang-format off */
 #define PTXKIT_GEMM_PROBLEM(m, n, k, input) \
   {sizeof(ptxkit_gemm_problem), (m), (n), (k), (input), \
-   0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, 0, 0, 0, 0, 0}
+   0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, 0, 0, 0, 0, 0, 0, 0, 0, 0}
 /* clang-format on */
 
 typedef struct ptxkit_gemm_arguments {
@@ -384,10 +393,17 @@ typedef struct ptxkit_gemm_arguments {
   /* Lends ptxkit_gemm_workspace_bytes() or more. Null uses what the stream's products share. */
   void* workspace;
   size_t workspace_bytes;
+  /* An int32_t on the GPU for each group: its end, or with masked groups its count. */
+  const void* group_rows;
+  /* Of block scales, in floats. 0 is the default. */
+  int64_t scale_pitch_a, scale_pitch_b;
 } ptxkit_gemm_arguments;
 
+/* clang-format off */
 #define PTXKIT_GEMM_ARGUMENTS(a, b, d) \
-  {sizeof(ptxkit_gemm_arguments), (a), (b), (d), 1, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0}
+  {sizeof(ptxkit_gemm_arguments), (a), (b), (d), \
+   1, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, 0}
+/* clang-format on */
 
 PTXKIT_API ptxkit_error* ptxkit_gemm_create(const ptxkit_device* device,
                                             const ptxkit_compiler* compiler,
@@ -400,6 +416,53 @@ PTXKIT_API size_t ptxkit_gemm_workspace_bytes(const ptxkit_gemm* gemm);
 PTXKIT_API int ptxkit_gemm_backend(const ptxkit_gemm* gemm);
 PTXKIT_API const char* ptxkit_gemm_description(const ptxkit_gemm* gemm);
 PTXKIT_API void ptxkit_gemm_destroy(ptxkit_gemm* gemm);
+
+/* From bf16 or f16 to e4m3, with row or block scales. */
+
+PTXKIT_API ptxkit_error* ptxkit_quantizer_create(const ptxkit_device* device,
+                                                 const ptxkit_compiler* compiler, int64_t k,
+                                                 int input, int scaling,
+                                                 ptxkit_quantizer** quantizer);
+PTXKIT_API ptxkit_error* ptxkit_quantizer_run(const ptxkit_quantizer* quantizer, const void* input,
+                                              void* output, void* scales, int64_t m,
+                                              int masked_groups, void* stream);
+PTXKIT_API void ptxkit_quantizer_destroy(ptxkit_quantizer* quantizer);
+
+/* Verifying and timing GEMM kernels. One thread at a time may use a comparison. */
+
+/* PREPARE has no arguments or stream, and comes once for each problem. Only RUN is timed, in a
+ * graph. BEFORE and AFTER are for a kernel that keeps operands in layouts of its own. */
+enum { PTXKIT_STEP_PREPARE, PTXKIT_STEP_BEFORE, PTXKIT_STEP_RUN, PTXKIT_STEP_AFTER };
+
+/* `problem` counts from 0. It returns 0, or an error's code after it has set `*message`, which is
+ * copied at once. PTXKIT_ERROR_UNSUPPORTED, up to the first run, leaves the problem out. */
+typedef int (*ptxkit_gemm_contender)(void* context, int step, size_t problem,
+                                     const ptxkit_gemm_arguments* arguments, void* stream,
+                                     const char** message);
+/* Told of each step as it starts. Anything but 0 stops the comparison. */
+typedef int (*ptxkit_gemm_progress)(void* context, const char* step);
+
+PTXKIT_API ptxkit_error* ptxkit_gemm_comparison_create(const ptxkit_option* options, size_t count,
+                                                       ptxkit_gemm_comparison** comparison);
+/* `group_rows` is a count on the host for each group. It and the two names may be NULL. */
+PTXKIT_API ptxkit_error* ptxkit_gemm_comparison_add(ptxkit_gemm_comparison* comparison,
+                                                    const ptxkit_gemm_problem* problem,
+                                                    const int32_t* group_rows, const char* name,
+                                                    const char* class_name);
+PTXKIT_API ptxkit_error* ptxkit_gemm_comparison_add_contender(ptxkit_gemm_comparison* comparison,
+                                                              const char* name,
+                                                              ptxkit_gemm_contender contender,
+                                                              void* context);
+/* Gives the report as JSON. `progress` may be NULL. */
+PTXKIT_API ptxkit_error* ptxkit_gemm_comparison_run(const ptxkit_gemm_comparison* comparison,
+                                                    const ptxkit_device* device,
+                                                    const ptxkit_compiler* compiler,
+                                                    ptxkit_gemm_progress progress, void* context,
+                                                    ptxkit_bytes** report);
+PTXKIT_API void ptxkit_gemm_comparison_destroy(ptxkit_gemm_comparison* comparison);
+/* Writes a report of this or an earlier release as "text", "candidates", "html" or "json". */
+PTXKIT_API ptxkit_error* ptxkit_gemm_report_convert(const char* json, size_t size,
+                                                    const char* format, ptxkit_bytes** converted);
 
 #ifdef __cplusplus
 }

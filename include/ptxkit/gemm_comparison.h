@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "ptxkit/gemm.h"
 #include "ptxkit/gemm_report.h"
@@ -26,7 +27,15 @@ class PTXKIT_API GemmComparison {
 
   /// The summary gives a geometric mean for each `group`.
   GemmComparison& add(const GemmProblem& problem, std::string name = {}, std::string group = {});
+  /// With each group's rows, where add() would share them evenly.
+  GemmComparison& addGrouped(const GemmProblem& problem, std::vector<int> rows,
+                             std::string name = {}, std::string group = {});
   GemmComparison& contender(std::string name, GemmContender contender);
+  /// For a kernel that keeps operands in layouts of its own. `before` gets each set of operands
+  /// once its inputs are ready, and `after` must put the last run's result in D. They may wait for
+  /// the GPU, and are not timed. Unsupported from the first `before` or run leaves the problem out.
+  GemmComparison& contender(std::string name, GemmContender contender, GemmRun before,
+                            GemmRun after);
 
   /// Whether the JIT kernels take part. Default: on.
   GemmComparison& jit(bool on);
@@ -50,6 +59,9 @@ class PTXKIT_API GemmComparison {
   GemmComparison& sampleMilliseconds(double milliseconds);
   /// Idle time before each round of samples, which keeps the clock high. Default: 0.
   GemmComparison& restMilliseconds(double milliseconds);
+  /// More error that your own kernels may have, as a fraction of the root of the sum of a product's
+  /// squared terms. One that adds partial results in bf16 needs about 1/64. Default: 0.
+  GemmComparison& tolerance(double fraction);
   /// For the random inputs. Default: 1.
   GemmComparison& seed(std::uint64_t seed);
   /// Default: 1.

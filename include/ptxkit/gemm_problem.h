@@ -25,6 +25,25 @@ enum class Activation : int {
   SwiGlu = 4,
 };
 
+/// How many float scales A and B have.
+enum class Scaling : int {
+  /// One each.
+  Tensor = 0,
+  /// One for each row: m for A, and n for B.
+  Row = 1,
+  /// For FP8. A has one for every 128 values of a row, stored as [ceil(k / 128), m]. B has one for
+  /// every 128 by 128, stored as [ceil(n / 128), ceil(k / 128)].
+  Block = 2,
+};
+
+/// Where each group's rows lie in A and D, and what GemmArguments::groupRows() says of them.
+enum class GroupLayout : int {
+  /// One after another. It gives the row at which each group ends.
+  Offsets = 0,
+  /// Each group has room for m / groups rows. It gives how many of them are used.
+  Masked = 1,
+};
+
 /// D = activation(alpha * scaleA * scaleB * A * B^T + beta * C + bias) + residual, accumulated in
 /// fp32. All matrices are row-major: A is [m, k], B is [n, k] as in a linear layer, D is [m, n].
 /// C, bias and residual have D's type; C and residual have its leading dimension and batch stride.
@@ -47,6 +66,11 @@ class PTXKIT_API GemmProblem {
   /// Elements from one matrix to the next; a stride of 0 shares A or B. Default: one matrix.
   GemmProblem& batch(std::int64_t count, std::int64_t strideA, std::int64_t strideB,
                      std::int64_t strideD);
+  /// A's rows fall into `count` groups, such as experts, each with its own B, B's scales and bias.
+  /// Those follow one another. Rows of D that are in no group are left alone. Default: 0, for none.
+  GemmProblem& groups(int count, GroupLayout layout = GroupLayout::Offsets);
+  /// The mean rows of a group, which only chooses the kernel. Default, and at most: m / groups.
+  GemmProblem& expectedGroupRows(std::int64_t rows);
   /// The alignment in bytes that every pointer will have. Default: 16.
   GemmProblem& alignment(int bytes);
 
@@ -56,6 +80,8 @@ class PTXKIT_API GemmProblem {
   GemmProblem& bias(bool on);
   /// Whether scaleA and scaleB are given. Default: off.
   GemmProblem& scaled(bool on);
+  /// Also turns scaled() on. Default: Scaling::Tensor.
+  GemmProblem& scaling(Scaling scaling);
   /// Default: Activation::None.
   GemmProblem& activation(Activation activation);
   /// Whether a matrix of D's shape is added after the activation. Default: off.
@@ -80,10 +106,14 @@ class PTXKIT_API GemmProblem {
   std::int64_t strideA() const;
   std::int64_t strideB() const;
   std::int64_t strideD() const;
+  int groups() const;
+  GroupLayout groupLayout() const;
+  std::int64_t expectedGroupRows() const;
   int alignment() const;
   bool addend() const;
   bool bias() const;
   bool scaled() const;
+  Scaling scaling() const;
   Activation activation() const;
   bool residual() const;
   const std::string& customEpilogue() const;
@@ -107,8 +137,15 @@ class PTXKIT_API GemmArguments {
   /// C may be D.
   GemmArguments& addend(const void* c, float beta);
   GemmArguments& bias(const void* bias);
-  /// One float each.
+  /// Floats, laid out as the problem's Scaling says. With masked groups, each has block scales for
+  /// A of its own, and those follow one another.
   GemmArguments& scales(const void* scaleA, const void* scaleB);
+  /// Floats from one row of the block scales to the next. Default, and for 0: for A, m or a masked
+  /// group's room, rounded up to a multiple of 4; for B, ceil(k / 128).
+  GemmArguments& scalePitches(std::int64_t a, std::int64_t b);
+  /// An int32_t for each group, which is read on the GPU. One that falls, or lies past the end, is
+  /// clamped.
+  GemmArguments& groupRows(const void* rows);
   /// The residual may be D.
   GemmArguments& residual(const void* residual);
   /// Passed to the custom epilogue as `data`. Default: null.
@@ -127,6 +164,9 @@ class PTXKIT_API GemmArguments {
   const void* bias() const;
   const void* scaleA() const;
   const void* scaleB() const;
+  std::int64_t scalePitchA() const;
+  std::int64_t scalePitchB() const;
+  const void* groupRows() const;
   const void* residual() const;
   const void* epilogueData() const;
   /// -1 if it was not set.

@@ -8,6 +8,7 @@
 #include "ptxkit/gemm.h"
 #include "ptxkit/library.h"
 #include "ptxkit/program.h"
+#include "ptxkit/quantizer.h"
 
 namespace ptxkit::capi {
 
@@ -48,6 +49,7 @@ PTXKIT_DEFINE_HANDLE(ptxkit_kernel, Holder, ptxkit::Kernel);
 PTXKIT_DEFINE_HANDLE(ptxkit_library, VersionedHolder, ptxkit::Library);
 PTXKIT_DEFINE_HANDLE(ptxkit_pending, Holder, ptxkit::PendingArtifact);
 PTXKIT_DEFINE_HANDLE(ptxkit_program, Holder, ptxkit::Program);
+PTXKIT_DEFINE_HANDLE(ptxkit_quantizer, Holder, ptxkit::Quantizer);
 PTXKIT_DEFINE_HANDLE(ptxkit_source, Holder, ptxkit::Source);
 PTXKIT_DEFINE_HANDLE(ptxkit_stream, Holder, ptxkit::Stream);
 PTXKIT_DEFINE_HANDLE(ptxkit_toolkit, VersionedHolder, ptxkit::Toolkit);

@@ -1,6 +1,7 @@
 // Applies ptxkit_option lists to the C++ option classes, from a table of names and setters.
 #pragma once
 
+#include <charconv>
 #include <climits>
 #include <cstdint>
 #include <optional>
@@ -27,6 +28,13 @@ class OptionValue {
   }
   int number() { return static_cast<int>(upTo(INT_MAX)); }
   std::uint64_t amount() { return upTo(INT64_MAX); }
+  double real() {
+    double value = 0;
+    const char* const end = text_.data() + text_.size();
+    const auto [stop, failure] = std::from_chars(text_.data(), end, value);
+    if (failure != std::errc() || stop != end) expected_ = "a number";
+    return value;
+  }
   template <class T>
   T choice(std::initializer_list<std::pair<const char*, T>> choices) {
     std::vector<std::string> names;

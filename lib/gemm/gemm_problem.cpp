@@ -30,10 +30,14 @@ std::int64_t GemmProblem::batch() const { return state_->batch; }
 std::int64_t GemmProblem::strideA() const { return state_->strideA; }
 std::int64_t GemmProblem::strideB() const { return state_->strideB; }
 std::int64_t GemmProblem::strideD() const { return state_->strideD; }
+int GemmProblem::groups() const { return state_->groups; }
+GroupLayout GemmProblem::groupLayout() const { return state_->groupLayout; }
+std::int64_t GemmProblem::expectedGroupRows() const { return state_->expectedGroupRows; }
 int GemmProblem::alignment() const { return state_->alignment; }
 bool GemmProblem::addend() const { return state_->addend; }
 bool GemmProblem::bias() const { return state_->bias; }
 bool GemmProblem::scaled() const { return state_->scaled; }
+Scaling GemmProblem::scaling() const { return state_->scaling; }
 Activation GemmProblem::activation() const { return state_->activation; }
 bool GemmProblem::residual() const { return state_->residual; }
 const std::string& GemmProblem::customEpilogue() const { return state_->customEpilogue; }
@@ -74,6 +78,17 @@ GemmProblem& GemmProblem::batch(std::int64_t count, std::int64_t strideA, std::i
   return *this;
 }
 
+GemmProblem& GemmProblem::groups(int count, GroupLayout layout) {
+  state_->groups = count;
+  state_->groupLayout = layout;
+  return *this;
+}
+
+GemmProblem& GemmProblem::expectedGroupRows(std::int64_t rows) {
+  state_->expectedGroupRows = rows;
+  return *this;
+}
+
 GemmProblem& GemmProblem::alignment(int bytes) {
   state_->alignment = bytes;
   return *this;
@@ -92,6 +107,11 @@ GemmProblem& GemmProblem::bias(bool on) {
 GemmProblem& GemmProblem::scaled(bool on) {
   state_->scaled = on;
   return *this;
+}
+
+GemmProblem& GemmProblem::scaling(Scaling scaling) {
+  state_->scaling = scaling;
+  return scaled(true);
 }
 
 GemmProblem& GemmProblem::activation(Activation activation) {
@@ -123,6 +143,9 @@ float GemmArguments::beta() const { return state_->beta; }
 const void* GemmArguments::bias() const { return state_->bias; }
 const void* GemmArguments::scaleA() const { return state_->scaleA; }
 const void* GemmArguments::scaleB() const { return state_->scaleB; }
+std::int64_t GemmArguments::scalePitchA() const { return state_->scalePitchA; }
+std::int64_t GemmArguments::scalePitchB() const { return state_->scalePitchB; }
+const void* GemmArguments::groupRows() const { return state_->groupRows; }
 const void* GemmArguments::residual() const { return state_->residual; }
 const void* GemmArguments::epilogueData() const { return state_->epilogueData; }
 std::int64_t GemmArguments::m() const { return state_->m.value_or(-1); }
@@ -159,6 +182,17 @@ GemmArguments& GemmArguments::bias(const void* bias) {
 GemmArguments& GemmArguments::scales(const void* scaleA, const void* scaleB) {
   state_->scaleA = scaleA;
   state_->scaleB = scaleB;
+  return *this;
+}
+
+GemmArguments& GemmArguments::scalePitches(std::int64_t a, std::int64_t b) {
+  state_->scalePitchA = a;
+  state_->scalePitchB = b;
+  return *this;
+}
+
+GemmArguments& GemmArguments::groupRows(const void* rows) {
+  state_->groupRows = rows;
   return *this;
 }
 

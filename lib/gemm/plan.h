@@ -42,6 +42,17 @@ class GemmPlan {
 
   /// `arguments` have passed gemm::checkArguments(), and have at least one row.
   virtual Result<void> run(const gemm::Arguments& arguments, const Stream& stream) const = 0;
+  /// For a user's kernel with layouts of its own. They are neither timed nor captured.
+  virtual Result<void> beforeRuns(const gemm::Arguments& /*arguments*/,
+                                  const Stream& /*stream*/) const {
+    return {};
+  }
+  virtual Result<void> afterRuns(const gemm::Arguments& /*arguments*/,
+                                 const Stream& /*stream*/) const {
+    return {};
+  }
+  /// Unsupported from its first run leaves it out of a comparison, and is no failure.
+  virtual bool mayDecline() const { return false; }
   /// Enough for every run.
   virtual std::size_t workspaceBytes() const { return 0; }
 

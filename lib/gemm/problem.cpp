@@ -5,6 +5,8 @@
 #include <limits>
 #include <utility>
 
+#include "gemm/groups.h"
+#include "support/arithmetic.h"
 #include "support/invalid.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -59,6 +61,20 @@ Result<void> checkEpilogue(const Problem& problem) {
   return {};
 }
 
+Result<void> checkScaling(const Problem& problem) {
+  if (problem.scaling < Scaling::Tensor || problem.scaling > Scaling::Block) {
+    return invalid("the scaling is no Scaling", "use one of Scaling's names");
+  }
+  if (problem.has(Scaling::Block) && !isFp8(problem.input)) {
+    return invalid(strFormat("block scales need FP8 inputs, not {}", typeName(problem.input)),
+                   "use e4m3 or e5m2 inputs, or scales for each row");
+  }
+  if (problem.scaling == Scaling::Tensor || problem.batch == 1) return {};
+  return Error(ErrorCode::Unsupported,
+               strFormat("a batch cannot have {} scales", scalingName(problem.scaling)),
+               "use masked groups, one for each matrix");
+}
+
 Result<void> checkLayout(const char* name, const MatrixLayout& layout) {
   if (layout.leading < layout.columns) {
     return invalid(strFormat("{}'s leading dimension is {}, but its rows hold {} elements", name,
@@ -104,7 +120,7 @@ Result<void> checkOperand(const Operand& operand) {
   }
   if (!operand.wanted && operand.pointer != nullptr) {
     return invalid(strFormat("{} is given, but the problem has none", operand.name),
-                   strFormat("create the Gemm from a problem with {}(true)", operand.setter));
+                   strFormat("create the Gemm from a problem with {}", operand.setter));
   }
   if (reinterpret_cast<std::uintptr_t>(operand.pointer) % operand.alignment != 0) {
     return invalid(strFormat("{} is at {}, which is not aligned to {} bytes", operand.name,
@@ -128,6 +144,24 @@ Result<void> checkRows(const Problem& problem, std::optional<std::int64_t> m) {
   if (*m <= problem.m) return {};
   return invalid(strFormat("m is {}, but this Gemm was made for at most {}", *m, problem.m),
                  "make it with a larger m, or run the rows in several parts");
+}
+
+/// A's block scales have a column for each of these.
+std::int64_t scaledRows(const Problem& problem, std::int64_t m) {
+  return problem.masked() ? m / problem.groups : m;
+}
+
+Result<void> checkScalePitch(const char* name, std::int64_t pitch, std::int64_t least,
+                             const Problem& problem) {
+  if (pitch == 0) return {};
+  if (!problem.has(Scaling::Block)) {
+    return invalid(strFormat("{}'s scales have a pitch, but they are no block scales", name),
+                   "leave it 0, or create the Gemm from a problem with Scaling::Block");
+  }
+  if (pitch >= least && pitch <= kMaxDimension) return {};
+  return invalid(
+      strFormat("the pitch of {}'s scales is {}, but their rows hold {}", name, pitch, least),
+      "store A's block scales as [ceil(k / 128), m], and B's as [ceil(n / 128), ceil(k / 128)]");
 }
 
 Result<void> checkWorkspace(const Arguments& arguments, std::size_t needed) {
@@ -168,11 +202,37 @@ MatrixLayout layoutA(const Problem& problem) {
 
 MatrixLayout layoutB(const Problem& problem) {
   return {problem.transposedB ? problem.k : problem.n, problem.transposedB ? problem.n : problem.k,
-          problem.ldb, problem.batch, problem.strideB};
+          problem.ldb, problem.groups > 0 ? problem.groups : problem.batch, problem.strideB};
 }
 
 MatrixLayout layoutD(const Problem& problem) {
   return {problem.m, problem.outputColumns(), problem.ldd, problem.batch, problem.strideD};
+}
+
+MatrixLayout layoutScaleA(const Problem& problem) {
+  if (problem.scaling == Scaling::Tensor) return {};
+  if (problem.scaling == Scaling::Row) return {1, problem.m, problem.m};
+  const std::int64_t blocks = ceilDiv(problem.k, kScaleBlock);
+  const std::int64_t pitch = scalePitchA(problem, {});
+  return {blocks, scaledRows(problem, problem.m), pitch, problem.masked() ? problem.groups : 1,
+          blocks * pitch};
+}
+
+MatrixLayout layoutScaleB(const Problem& problem) {
+  const int matrices = std::max(problem.groups, 1);
+  if (problem.scaling == Scaling::Tensor) return {};
+  if (problem.scaling == Scaling::Row) return {1, problem.n, problem.n, matrices, problem.n};
+  const std::int64_t rows = ceilDiv(problem.n, kScaleBlock), pitch = scalePitchB(problem, {});
+  return {rows, pitch, pitch, matrices, rows * pitch};
+}
+
+std::int64_t scalePitchA(const Problem& problem, const Arguments& arguments) {
+  if (arguments.scalePitchA != 0) return arguments.scalePitchA;
+  return roundUp(scaledRows(problem, rowsOf(problem, arguments)), 4);
+}
+
+std::int64_t scalePitchB(const Problem& problem, const Arguments& arguments) {
+  return arguments.scalePitchB != 0 ? arguments.scalePitchB : ceilDiv(problem.k, kScaleBlock);
 }
 
 int outputAlignment(const Problem& problem) {
@@ -187,6 +247,9 @@ Result<Problem> resolve(const GemmProblem& problem) {
   PTXKIT_TRY(checkDimension("the batch count", resolved.batch));
   PTXKIT_TRY(checkTypes(resolved));
   PTXKIT_TRY(checkEpilogue(resolved));
+  if (!resolved.scaled) resolved.scaling = Scaling::Tensor;
+  PTXKIT_TRY(checkScaling(resolved));
+  PTXKIT_TRY(checkGroups(resolved));
   if (resolved.alignment < 1 || !std::has_single_bit(static_cast<unsigned>(resolved.alignment))) {
     return invalid(strFormat("the alignment is {} bytes", resolved.alignment),
                    "give a power of two");
@@ -200,6 +263,10 @@ Result<Problem> resolve(const GemmProblem& problem) {
   if (resolved.batch == 1) resolved.strideA = resolved.strideB = resolved.strideD = 0;
   PTXKIT_TRY(checkLayout("A", layoutA(resolved)));
   PTXKIT_TRY(checkLayout("B", layoutB(resolved)));
+  if (resolved.groups > 1) {
+    resolved.strideB = layoutB(resolved).rows * resolved.ldb;
+    PTXKIT_TRY(checkLayout("B", layoutB(resolved)));
+  }
   PTXKIT_TRY(checkLayout("D", layoutD(resolved)));
   PTXKIT_TRY(checkOutputsApart(layoutD(resolved)));
   return resolved;
@@ -221,16 +288,22 @@ Result<void> checkArguments(const Problem& problem, const Arguments& arguments,
   // Frameworks give an empty array a null pointer.
   if (arguments.m == 0) return {};
   PTXKIT_TRY(checkWorkspace(arguments, workspaceBytes));
+  const std::int64_t m = rowsOf(problem, arguments);
+  PTXKIT_TRY(checkMaskedRows(problem, m));
+  PTXKIT_TRY(checkScalePitch("A", arguments.scalePitchA, scaledRows(problem, m), problem));
+  PTXKIT_TRY(checkScalePitch("B", arguments.scalePitchB, scalePitchB(problem, {}), problem));
   const int output = outputAlignment(problem);
   const Operand operands[] = {
       {"A", arguments.a, true, problem.alignment, ""},
       {"B", arguments.b, true, problem.alignment, ""},
       {"D", arguments.d, true, output, ""},
-      {"C", arguments.c, problem.addend, output, "addend"},
-      {"a bias", arguments.bias, problem.bias, output, "bias"},
-      {"a residual", arguments.residual, problem.residual, output, "residual"},
-      {"A's scale", arguments.scaleA, problem.scaled, sizeof(float), "scaled"},
-      {"B's scale", arguments.scaleB, problem.scaled, sizeof(float), "scaled"},
+      {"C", arguments.c, problem.addend, output, "addend(true)"},
+      {"a bias", arguments.bias, problem.bias, output, "bias(true)"},
+      {"a residual", arguments.residual, problem.residual, output, "residual(true)"},
+      {"A's scale", arguments.scaleA, problem.scaled, sizeof(float), "scaled(true)"},
+      {"B's scale", arguments.scaleB, problem.scaled, sizeof(float), "scaled(true)"},
+      {"a list of the groups' rows", arguments.groupRows, problem.groups > 0, sizeof(int),
+       "groups()"},
   };
   for (const Operand& operand : operands) PTXKIT_TRY(checkOperand(operand));
   return {};

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "ptxkit/gemm_problem.h"
 #include "ptxkit/result.h"
@@ -25,12 +26,21 @@ struct GemmProblemState {
   bool addend = false, bias = false, scaled = false, residual = false;
   Activation activation = Activation::None;
   std::string customEpilogue;
+  /// It counts only if `scaled`.
+  Scaling scaling = Scaling::Tensor;
+  int groups = 0;
+  GroupLayout groupLayout = GroupLayout::Offsets;
+  std::int64_t expectedGroupRows = 0;
+  /// Each group's rows when the problem is verified or timed. Empty stands for even shares.
+  std::vector<int> routing;
   /// m is the largest that a run may have.
   bool dynamicM = false;
   /// From GemmOptions. They change the kernels' code, but not which are chosen.
   bool dependentLaunch = false, constantB = false;
 
   std::int64_t outputColumns() const { return activation == Activation::SwiGlu ? n / 2 : n; }
+  bool has(Scaling kind) const { return scaled && scaling == kind; }
+  bool masked() const { return groups > 0 && groupLayout == GroupLayout::Masked; }
 };
 
 struct GemmArgumentsState {
@@ -48,6 +58,9 @@ struct GemmArgumentsState {
   /// Null unless it is lent.
   void* workspace = nullptr;
   std::size_t workspaceBytes = 0;
+  const void* groupRows = nullptr;
+  /// 0 stands for the default.
+  std::int64_t scalePitchA = 0, scalePitchB = 0;
 };
 
 }  // namespace detail
@@ -64,6 +77,9 @@ std::optional<DataType> typeNamed(std::string_view name);
 /// "none", "relu", "gelu", "silu" or "swiglu".
 const char* activationName(Activation activation);
 std::optional<Activation> activationNamed(std::string_view name);
+/// "tensor", "row" or "block".
+const char* scalingName(Scaling scaling);
+std::optional<Scaling> scalingNamed(std::string_view name);
 inline bool isFp8(DataType type) { return type == DataType::F8E4M3 || type == DataType::F8E5M2; }
 
 /// A batch of row-major matrices as they lie in memory. Every figure counts elements.
@@ -80,6 +96,16 @@ MatrixLayout layoutB(const Problem& problem);
 /// Also the layout of C and of the residual.
 MatrixLayout layoutD(const Problem& problem);
 
+/// The side of a block that has one scale.
+inline constexpr int kScaleBlock = 128;
+/// The scales as they lie by default. A's block scales have a row for each block of k.
+MatrixLayout layoutScaleA(const Problem& problem);
+MatrixLayout layoutScaleB(const Problem& problem);
+
+/// The pitches of a run's block scales.
+std::int64_t scalePitchA(const Problem& problem, const Arguments& arguments);
+std::int64_t scalePitchB(const Problem& problem, const Arguments& arguments);
+
 /// The alignment in bytes of D, C, the bias and the residual.
 int outputAlignment(const Problem& problem);
 
@@ -92,7 +118,8 @@ std::string describe(const Problem& problem);
 
 /// Checks the problem and fills in its leading dimensions. Afterwards each dimension fits an int,
 /// the output is f16, bf16 or f32, the alignment lies between the input's element size and 256, a
-/// single matrix has strides of 0, and SwiGLU has an even n and no addend.
+/// single matrix has strides of 0, B's stride with groups is from group to group, and SwiGLU has an
+/// even n and no addend.
 Result<Problem> resolve(const GemmProblem& problem);
 
 /// The same problem, with the same leading dimensions and strides, for fewer rows.

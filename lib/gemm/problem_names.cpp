@@ -48,9 +48,22 @@ std::optional<Activation> activationNamed(std::string_view name) {
   return findByName(name, Activation::None, Activation::SwiGlu, activationName);
 }
 
+const char* scalingName(Scaling scaling) {
+  constexpr const char* kNames[] = {"tensor", "row", "block"};
+  return kNames[static_cast<int>(scaling)];
+}
+
+std::optional<Scaling> scalingNamed(std::string_view name) {
+  return findByName(name, Scaling::Tensor, Scaling::Block, scalingName);
+}
+
 std::string epilogueName(const Problem& problem) {
   std::vector<std::string> steps;
-  if (problem.scaled) steps.emplace_back("scaled");
+  if (problem.has(Scaling::Tensor)) {
+    steps.emplace_back("scaled");
+  } else if (problem.scaled) {
+    steps.push_back(strFormat("{}-scaled", scalingName(problem.scaling)));
+  }
   if (problem.addend) steps.emplace_back("addend");
   if (problem.bias) steps.emplace_back("bias");
   if (problem.activation != Activation::None) {
@@ -66,6 +79,9 @@ std::string describeSettings(const Problem& problem) {
   if (problem.output != problem.input) text += strFormat(" to {}", typeName(problem.output));
   if (const std::string epilogue = epilogueName(problem); epilogue != "none") {
     text += ", " + epilogue;
+  }
+  if (problem.groups > 0) {
+    text += strFormat(", {} {}groups", problem.groups, problem.masked() ? "masked " : "");
   }
   if (problem.transposedA) text += ", A transposed";
   if (problem.transposedB) text += ", B transposed";

@@ -1,6 +1,6 @@
 ptxkit_add_layer(gemm_bench
   SOURCES
-    comparison.cpp comparison_checks.cpp gemm_comparison.cpp padded_baseline.cpp row_comparison.cpp user_kernel.cpp
+    comparison.cpp comparison_checks.cpp gemm_comparison.cpp group_baseline.cpp padded_baseline.cpp row_comparison.cpp user_kernel.cpp
     report/charts.cpp report/gemm_report.cpp report/html.cpp report/json.cpp report/report.cpp
     report/text_table.cpp
   PUBLIC_HEADERS gemm_comparison.h gemm_report.h

@@ -10,6 +10,7 @@
 #include "gemm/families/cublaslt/cublaslt.h"
 #include "gemm/families/table.h"
 #include "gemm/tune/harness/verify.h"
+#include "gemm_bench/group_baseline.h"
 #include "gemm_bench/padded_baseline.h"
 #include "gemm_bench/report/text_table.h"
 #include "gemm_bench/row_comparison.h"
@@ -91,7 +92,8 @@ class Runner {
       show(table.row(report_.rows[i]));
     }
     if (std::ranges::all_of(report_.rows, [](const Row& row) { return row.candidates.empty(); })) {
-      return *lastRefusal_;
+      return lastRefusal_.value_or(Error(
+          ErrorCode::Unsupported, "no contender takes any of the problems", "add one that does"));
     }
     show(table.summary());
     return {};
@@ -127,8 +129,9 @@ class Runner {
       }
       if (comparison_.cublasLt) {
         tasks.emplace_back([&, this] {
-          slot.library =
-              buildPlans(device_, compiler_, problem, GemmBackend::CublasLt, kAllConfigs);
+          slot.library = problem.groups > 0 ? groupBaseline(device_, compiler_, problem)
+                                            : buildPlans(device_, compiler_, problem,
+                                                         GemmBackend::CublasLt, kAllConfigs);
         });
       }
       if (comparison_.jit && report_.method.maxM == 0) {
@@ -154,8 +157,12 @@ class Runner {
       return *servingProblem(report_.rows[row].problem, report_.method.maxM);
     };
     std::map<std::string, std::vector<std::size_t>> served;
-    for (std::size_t i = 0; i < prepared_.size(); ++i)
-      served[describe(servingOf(i)) + report_.rows[i].problem.customEpilogue].push_back(i);
+    for (std::size_t i = 0; i < prepared_.size(); ++i) {
+      const Problem serving = servingOf(i);
+      served[strFormat("{} {} {}", describe(serving), serving.expectedGroupRows,
+                       serving.customEpilogue)]
+          .push_back(i);
+    }
     for (const auto& entry : served) {
       tasks.emplace_back([this, rows = entry.second, problem = servingOf(entry.second.front())] {
         const auto set = buildSetPlan(device_, compiler_, problem);
@@ -190,8 +197,7 @@ class Runner {
     if (prepared.library) enter(report::kBaseline, *prepared.library, row, contenders);
     if (prepared.jit) enter(report::kJit, *prepared.jit, row, contenders);
     for (const Comparison::UserKernel& kernel : comparison_.userKernels) {
-      enter(kernel.name, userKernelPlans(kernel.name, kernel.prepare, row.problem), row,
-            contenders);
+      enter(kernel.name, userKernelPlans(kernel, row.problem), row, contenders);
     }
     if (prepared.library && *prepared.library &&
         hasSeparateEpilogue((*prepared.library)->front())) {
@@ -216,6 +222,8 @@ class Runner {
     std::vector<Winner> winners;
     for (const Contender& contender : contenders) {
       const report::Measurement* best = row.find(contender.name);
+      // A Gemm cannot use a baseline that knows the routing.
+      if (row.problem.groups > 0 && contender.name != report::kJit) continue;
       if (!report::isBuiltIn(contender.name) || best == nullptr || !best->timed()) continue;
       const Plan& plan =
           *std::ranges::find(contender.plans, best->description, &detail::GemmPlan::description);
@@ -242,6 +250,7 @@ Result<Report> runComparison(const Comparison& comparison, const Device& device,
                              const Compiler& compiler) {
   Report report{.date = now(), .method = comparison.method};
   report.method.jitCandidates = comparison.tune && comparison.jit ? comparison.candidates : 1;
+  report.method.tolerance = comparison.inputs.tolerance;
   report.method.seed = comparison.inputs.seed;
   PTXKIT_TRY_ASSIGN(report.rows, emptyRows(comparison));
   for (const Row& row : report.rows) {

@@ -19,13 +19,15 @@ struct detail::GemmComparisonState {
   struct UserKernel {
     std::string name;
     GemmContender prepare;
+    /// Either may be empty.
+    GemmRun before, after;
   };
 
   std::vector<Entry> entries;
   std::vector<UserKernel> userKernels;
   bool jit = true, cublasLt = true, tune = false, remember = false;
   int candidates = gemm::kTunedJitCandidates;
-  /// Its `jitCandidates` and `seed` are set when the comparison runs.
+  /// Its `jitCandidates`, `seed` and `tolerance` are set when the comparison runs.
   gemm::report::Method method;
   gemm::harness::Inputs inputs;
   std::function<void(std::string_view)> onProgress, onText;

@@ -1,7 +1,9 @@
 #include <cmath>
 #include <set>
 
+#include "gemm/groups.h"
 #include "gemm_bench/comparison.h"
+#include "support/arithmetic.h"
 #include "support/invalid.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -50,8 +52,11 @@ Result<void> checkSettings(const Comparison& comparison) {
         strFormat("with an alpha of {}, no product can be checked", comparison.inputs.alpha),
         "take a finite alpha other than 0");
   }
+  if (const double tolerance = comparison.inputs.tolerance; !(tolerance >= 0 && tolerance < 1)) {
+    return invalid(strFormat("the tolerance is {}", tolerance), "take 0 or more, and less than 1");
+  }
   std::set<std::string> names;
-  for (const auto& [name, prepare] : comparison.userKernels) {
+  for (const auto& [name, prepare, before, after] : comparison.userKernels) {
     if (!prepare)
       return invalid(strFormat("contender '{}' is an empty function", name), "give one");
     if (name.empty() || report::isBuiltIn(name) || !names.insert(name).second) {
@@ -73,7 +78,9 @@ Result<Problem> servingProblem(const Problem& problem, std::int64_t maxM) {
     return invalid(strFormat("m is {}, but the largest m is {}", problem.m, maxM),
                    "raise the largest m, or leave this shape out");
   }
-  Result<Problem> serving = resolve(GemmProblem(withRows(problem, maxM)).dynamicM(true));
+  Problem largest = withRows(problem, problem.masked() ? roundUp(maxM, problem.groups) : maxM);
+  largest.routing.clear();
+  Result<Problem> serving = resolve(GemmProblem(largest).dynamicM(true));
   if (serving) return serving;
   const Error& error = serving.error();
   return Error(error.code(), strFormat("with {} rows, {}", maxM, error.message()), error.remedy());
@@ -90,6 +97,9 @@ Result<std::vector<Row>> emptyRows(const Comparison& comparison) {
     if (problem->dynamicM) {
       return about(label, invalid("a problem to compare needs a fixed m",
                                   "add one for each m, and set GemmComparison::maxM()"));
+    }
+    if (routedRows(*problem) == 0) {
+      return about(label, invalid("every group is empty", "give one of them a row"));
     }
     if (const std::int64_t maxM = comparison.method.maxM; maxM > 0) {
       if (const auto serving = servingProblem(*problem, maxM); !serving)

@@ -11,8 +11,21 @@ GemmComparison& GemmComparison::add(const GemmProblem& problem, std::string name
   return *this;
 }
 
+GemmComparison& GemmComparison::addGrouped(const GemmProblem& problem, std::vector<int> rows,
+                                           std::string name, std::string group) {
+  gemm::Problem routed = problem.state();
+  routed.routing = std::move(rows);
+  return add(GemmProblem(routed), std::move(name), std::move(group));
+}
+
 GemmComparison& GemmComparison::contender(std::string name, GemmContender contender) {
-  state_->userKernels.push_back({std::move(name), std::move(contender)});
+  return this->contender(std::move(name), std::move(contender), {}, {});
+}
+
+GemmComparison& GemmComparison::contender(std::string name, GemmContender contender, GemmRun before,
+                                          GemmRun after) {
+  state_->userKernels.push_back(
+      {std::move(name), std::move(contender), std::move(before), std::move(after)});
   return *this;
 }
 
@@ -63,6 +76,11 @@ GemmComparison& GemmComparison::sampleMilliseconds(double milliseconds) {
 
 GemmComparison& GemmComparison::restMilliseconds(double milliseconds) {
   state_->method.restMilliseconds = milliseconds;
+  return *this;
+}
+
+GemmComparison& GemmComparison::tolerance(double fraction) {
+  state_->inputs.tolerance = fraction;
   return *this;
 }
 

@@ -33,7 +33,8 @@ Result<Problem> paddedTo(Problem problem, int bytes) {
 Result<void> addPaddedBaseline(const RowComparison& comparison, const Compiler& compiler,
                                report::Row& row) {
   // The caller's data for a custom epilogue may end with the last column.
-  if (row.hasAlignedRows() || comparison.inputs.epilogueData != nullptr) return {};
+  if (row.hasAlignedRows() || row.problem.groups > 0 || comparison.inputs.epilogueData != nullptr)
+    return {};
   const Device& device = comparison.context.device();
   std::string size;
   for (const int bytes : kPaddingBytes) {

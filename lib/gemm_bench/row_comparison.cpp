@@ -131,7 +131,7 @@ Result<void> runFinal(const RowComparison& comparison, const Timer& timer,
 
   PTXKIT_TRY_ASSIGN(const std::vector<std::string> failures,
                     harness::verifyTimed(comparison.context, comparison.checker, row.problem,
-                                         timer.operands(), timings.graphs));
+                                         timer.operands(), timed, timings.graphs));
   for (std::size_t i = 0; i < finalists.size(); ++i) {
     if (!slots[i] || failures[*slots[i]].empty()) continue;
     Candidate& candidate = row.candidates[finalists[i].candidate];
@@ -149,8 +149,8 @@ Result<void> runFinal(const RowComparison& comparison, const Timer& timer,
 
 }  // namespace
 
-Result<void> RowComparison::run(const std::vector<Contender>& contenders, Row& row) const {
-  const std::vector<Plan> plans = addCandidates(contenders, row);
+Result<void> RowComparison::run(std::vector<Contender> contenders, Row& row) const {
+  std::vector<Plan> plans = addCandidates(contenders, row);
   const Remaining entered(row, plans);
   PTXKIT_TRY_ASSIGN(
       const auto verifications,
@@ -159,6 +159,17 @@ Result<void> RowComparison::run(const std::vector<Contender>& contenders, Row& r
   for (std::size_t i = 0; i < verifications.size(); ++i) {
     entered.candidates[i]->failure = verifications[i].failure;
     entered.candidates[i]->worstError = verifications[i].worstError;
+  }
+
+  // From the last, so that those before it keep their places.
+  for (std::size_t i = verifications.size(); i-- > 0;) {
+    if (verifications[i].declined.empty()) continue;
+    const std::string name = entered.candidates[i]->contender;
+    const auto place = entered.candidates[i] - row.candidates.data();
+    row.notes.push_back(strFormat("{} is left out: {}", name, verifications[i].declined));
+    std::erase_if(contenders, [&](const Contender& contender) { return contender.name == name; });
+    row.candidates.erase(row.candidates.begin() + place);
+    plans.erase(plans.begin() + place);
   }
 
   const Remaining right(row, plans);

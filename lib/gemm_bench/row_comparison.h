@@ -28,7 +28,7 @@ struct RowComparison {
   std::function<void(std::string_view step)> announce;
 
   /// Fills in the row's candidates and measurements. The row has its problem.
-  Result<void> run(const std::vector<Contender>& contenders, report::Row& row) const;
+  Result<void> run(std::vector<Contender> contenders, report::Row& row) const;
 };
 
 }  // namespace ptxkit::gemm

@@ -21,23 +21,37 @@ auto catching(Call call) -> decltype(call()) {
 
 class UserKernelPlan final : public detail::GemmPlan {
  public:
-  UserKernelPlan(const Problem& problem, std::string name, GemmRun run)
-      : GemmPlan(problem, GemmBackend::Automatic, std::move(name)), run_(std::move(run)) {}
+  UserKernelPlan(const Problem& problem, const Comparison::UserKernel& kernel, GemmRun run)
+      : GemmPlan(problem, GemmBackend::Automatic, kernel.name),
+        before_(kernel.before),
+        run_(std::move(run)),
+        after_(kernel.after) {}
 
-  Result<void> run(const Arguments& arguments, const Stream& stream) const override {
-    return catching([&] { return run_(GemmArguments(arguments), stream); });
+  Result<void> beforeRuns(const Arguments& arguments, const Stream& stream) const override {
+    return before_ ? call(before_, arguments, stream) : Result<void>();
   }
+  Result<void> run(const Arguments& arguments, const Stream& stream) const override {
+    return call(run_, arguments, stream);
+  }
+  Result<void> afterRuns(const Arguments& arguments, const Stream& stream) const override {
+    return after_ ? call(after_, arguments, stream) : Result<void>();
+  }
+  bool mayDecline() const override { return before_ != nullptr; }
 
  private:
-  GemmRun run_;
+  static Result<void> call(const GemmRun& step, const Arguments& arguments, const Stream& stream) {
+    return catching([&] { return step(GemmArguments(arguments), stream); });
+  }
+
+  GemmRun before_, run_, after_;
 };
 
 }  // namespace
 
-Result<std::vector<Plan>> userKernelPlans(const std::string& name, const GemmContender& prepare,
+Result<std::vector<Plan>> userKernelPlans(const Comparison::UserKernel& kernel,
                                           const Problem& problem) {
-  PTXKIT_TRY_ASSIGN(GemmRun run, catching([&] { return prepare(GemmProblem(problem)); }));
-  return std::vector<Plan>{std::make_shared<UserKernelPlan>(problem, name, std::move(run))};
+  PTXKIT_TRY_ASSIGN(GemmRun run, catching([&] { return kernel.prepare(GemmProblem(problem)); }));
+  return std::vector<Plan>{std::make_shared<UserKernelPlan>(problem, kernel, std::move(run))};
 }
 
 }  // namespace ptxkit::gemm

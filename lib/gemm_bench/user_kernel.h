@@ -1,15 +1,14 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "gemm/plan.h"
-#include "ptxkit/gemm_comparison.h"
+#include "gemm_bench/comparison.h"
 
 namespace ptxkit::gemm {
 
 /// A user's contender as a list of one plan. What its callbacks throw becomes an error.
-Result<std::vector<Plan>> userKernelPlans(const std::string& name, const GemmContender& prepare,
+Result<std::vector<Plan>> userKernelPlans(const Comparison::UserKernel& kernel,
                                           const Problem& problem);
 
 }  // namespace ptxkit::gemm

@@ -92,4 +92,20 @@ Result<void> runtime::copyOnDevice(const Device& device, void* destination, cons
       "copy GPU memory");
 }
 
+Result<void> runtime::copyRowsOnDevice(const Device& device, PitchedRows destination,
+                                       PitchedRows source, std::size_t bytes, std::size_t rows,
+                                       const Stream& stream) {
+  const Driver& driver = *device.state().context.driver;
+  const ContextScope scope(device);
+  const vendor::CUDA_MEMCPY2D copy{.srcMemoryType = vendor::CU_MEMORYTYPE_DEVICE,
+                                   .srcDevice = reinterpret_cast<CUdeviceptr>(source.first),
+                                   .srcPitch = source.pitchBytes,
+                                   .dstMemoryType = vendor::CU_MEMORYTYPE_DEVICE,
+                                   .dstDevice = reinterpret_cast<CUdeviceptr>(destination.first),
+                                   .dstPitch = destination.pitchBytes,
+                                   .WidthInBytes = bytes,
+                                   .Height = rows};
+  return driver.check(driver.memcpy2DAsync(&copy, stream.handle()), "copy GPU memory");
+}
+
 }  // namespace ptxkit

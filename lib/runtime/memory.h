@@ -21,5 +21,14 @@ namespace runtime {
 Result<void> copyOnDevice(const Device& device, void* destination, const void* source,
                           std::size_t bytes, const Stream& stream);
 
+struct PitchedRows {
+  const void* first;
+  std::size_t pitchBytes;
+};
+
+/// As copyOnDevice(), for `rows` rows of `bytes` each.
+Result<void> copyRowsOnDevice(const Device& device, PitchedRows destination, PitchedRows source,
+                              std::size_t bytes, std::size_t rows, const Stream& stream);
+
 }  // namespace runtime
 }  // namespace ptxkit

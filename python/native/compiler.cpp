@@ -3,12 +3,6 @@
 namespace ptxkit::python {
 namespace {
 
-template <class Function, class... Arguments>
-nb::bytes bytesFrom(Function function, Arguments... arguments) {
-  const auto made = make<Owner<ptxkit_bytes, ptxkit_bytes_destroy>>(function, arguments...);
-  return nb::bytes(ptxkit_bytes_data(made.get()), ptxkit_bytes_size(made.get()));
-}
-
 nb::list parametersOf(const Artifact& artifact, std::size_t kernel) {
   nb::list parameters;
   for (;;) {

@@ -56,6 +56,13 @@ Made make(Create create, Arguments... arguments) {
   return Made(resultOf<typename Made::Object*>(create, arguments...));
 }
 
+/// As make(), for a function that gives a ptxkit_bytes.
+template <class Function, class... Arguments>
+nb::bytes bytesFrom(Function function, Arguments... arguments) {
+  const auto made = make<Owner<ptxkit_bytes, ptxkit_bytes_destroy>>(function, arguments...);
+  return nb::bytes(ptxkit_bytes_data(made.get()), ptxkit_bytes_size(made.get()));
+}
+
 inline int ordinalOf(const Device& device) {
   return ptxkit_device_property(device.get(), PTXKIT_DEVICE_ORDINAL);
 }
@@ -87,6 +94,7 @@ void bindProgram(nb::module_& module);
 void bindArrays(nb::module_& module);
 void bindTensorMap(nb::module_& module);
 void bindGemm(nb::module_& module);
+void bindComparison(nb::module_& module);
 void bindTriton(nb::module_& module);
 
 }  // namespace ptxkit::python

@@ -15,5 +15,6 @@ NB_MODULE(_core, module) {
   bindArrays(module);
   bindTensorMap(module);
   bindGemm(module);
+  bindComparison(module);
   bindTriton(module);
 }

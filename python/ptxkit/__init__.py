@@ -1,11 +1,14 @@
 """Compile LLVM IR and CUDA C++ for NVIDIA GPUs, launch the kernels, and run JIT GEMMs."""
 
 from . import _native, integrations
+from ._compare import Shape, compare
 from ._compiler import Artifact, Compiler, KernelInfo, Parameter, PendingArtifact, Source
 from ._device import Buffer, Device, Stream
 from ._errors import Error, ErrorCode
 from ._gemm import Gemm
 from ._program import Kernel, Program
+from ._quantizer import Quantizer
+from ._report import Measurement, Report
 from ._tensor_map import tensor_map
 from ._toolkit import Component, Library, Toolkit
 
@@ -23,12 +26,17 @@ __all__ = [
     "Kernel",
     "KernelInfo",
     "Library",
+    "Measurement",
     "Parameter",
     "PendingArtifact",
     "Program",
+    "Quantizer",
+    "Report",
+    "Shape",
     "Source",
     "Stream",
     "Toolkit",
+    "compare",
     "integrations",
     "tensor_map",
 ]

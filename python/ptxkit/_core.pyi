@@ -1,6 +1,6 @@
 """The native module, which python/native defines. Text goes in as bytes with no zero in them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NoReturn
 
 from ._arrays import Layout
@@ -142,7 +142,11 @@ class Gemm(Handle):
     workspace_bytes: int
     @staticmethod
     def create(
-        device: Device, compiler: Compiler, layouts: dict[str, Layout], /, **problem: object
+        device: Device,
+        compiler: Compiler,
+        layouts: dict[str, Layout],
+        problem: dict[str, object],
+        /,
     ) -> Gemm:
         """`problem` has every field of ptxkit_gemm_problem."""
     def run(
@@ -161,10 +165,44 @@ class Gemm(Handle):
         workspace: object,
         m: int | None,
         stream: object,
+        group_rows: object,
         /,
     ) -> bool:
         """Says whether the caller must wait for the GPU."""
 
+class Quantizer(Handle):
+    @staticmethod
+    def create(
+        device: Device, compiler: Compiler, k: int, input: int, scaling: int, /
+    ) -> Quantizer: ...
+    def run(
+        self,
+        ordinal: int,
+        input: object,
+        out: object,
+        scales: object,
+        layouts: tuple[Layout, Layout, Layout],
+        m: int,
+        masked_groups: int,
+        stream: object,
+        /,
+    ) -> bool:
+        """As Gemm.run()."""
+
+def compare(
+    device: Device,
+    compiler: Compiler,
+    options: tuple[tuple[bytes, bytes], ...],
+    problems: list[tuple[dict[str, object], list[int], bytes, bytes]],
+    contenders: Mapping[
+        bytes, Callable[[int, int, dict[str, int], float, int], tuple[int, bytes] | None]
+    ],
+    progress: Callable[[str], None],
+    /,
+) -> bytes:
+    """A problem is its fields, each group's rows, its name and its class. Gives JSON."""
+
+def convert_report(json: bytes, format: str, /) -> bytes: ...
 def library_path() -> bytes: ...
 
 class TritonRuntime:

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import dataclasses
 import math
 import sys
 import warnings
@@ -10,50 +9,10 @@ from ._arrays import Layout, empty_like, is_torch_tensor
 from ._compiler import Compiler
 from ._device import Device
 from ._errors import invalid
-from ._native import c_text, choose, core, integer
+from ._native import choose, core, integer
+from ._problem import Activation, Problem, Scaling
 
-
-@dataclasses.dataclass(frozen=True)
-class _Type:
-    code: int
-    #: What arrays call it.
-    dtype: str
-    item_bytes: int
-
-
-_TYPES = {
-    "f16": _Type(1, "float16", 2),
-    "bf16": _Type(2, "bfloat16", 2),
-    "f32": _Type(3, "float32", 4),
-    "tf32": _Type(4, "float32", 4),
-    "e4m3": _Type(5, "float8_e4m3fn", 1),
-    "e5m2": _Type(6, "float8_e5m2", 1),
-}
-_ACTIVATIONS = {"none": 0, "relu": 1, "gelu": 2, "silu": 3, "swiglu": 4}
 _BACKENDS = {"auto": 0, "jit": 1, "cublaslt": 2}
-
-
-def _type(name: str, dtype: object) -> _Type:
-    """Takes one of our names, or a dtype of PyTorch, NumPy, CuPy or JAX."""
-    spelling = getattr(dtype, "__name__", None) or str(dtype).removeprefix("torch.")
-    found = next((known for known in _TYPES.values() if known.dtype == spelling), None)
-    return found or choose(name, spelling, _TYPES)
-
-
-def _layout(element: _Type, shape: tuple[int, ...], strides: tuple[int, ...]) -> Layout:
-    size = element.item_bytes
-    return element.dtype, size, shape, tuple(stride * size for stride in strides)
-
-
-def _matrix(
-    element: _Type, rows: int, columns: int, leading: int, batch: int | None, stride: int | None
-) -> tuple[Layout, int]:
-    """The layout of one operand, and its batch stride. One that the batch shares has two axes."""
-    leading = integer("a leading dimension", leading) or columns
-    stride = rows * leading if stride is None else integer("a batch stride", stride)
-    if batch is None or stride == 0:
-        return _layout(element, (rows, columns), (leading, 1)), 0
-    return _layout(element, (batch, rows, columns), (stride, leading, 1)), stride
 
 
 def _is_packed(layout: Layout) -> bool:
@@ -78,17 +37,21 @@ class Gemm:
     SwiGLU. `transposed_a` makes `a` [k, m], and `transposed_b` makes `b` [k, n]. `batch` adds a
     leading axis. Leading dimensions and strides count elements, and are packed by default.
 
-    With `dynamic_m`, m is only the largest, and each call takes its own from the shape of `a`.
+    With None for m and a `max_m`, each call takes its m from the shape of `a`.
+
+    `scaling` gives `a` and `b` a scale for each "tensor", "row" or "block". With `groups`, `b` is
+    [groups, n, k], and each call says on the GPU which rows are whose: by the `offsets` at which
+    they end, or if `masked` by the `counts` that are used of an `a` of [groups, m / groups, k].
     """
 
     def __init__(
         self,
-        m: int,
+        m: int | None,
         n: int,
         k: int,
         dtype: object,
         *,
-        dynamic_m: bool = False,
+        max_m: int | None = None,
         out_dtype: object = None,
         transposed_a: bool = False,
         transposed_b: bool = False,
@@ -99,12 +62,16 @@ class Gemm:
         stride_a: int | None = None,
         stride_b: int | None = None,
         stride_d: int | None = None,
+        groups: int | None = None,
+        masked: bool = False,
+        expected_group_rows: int = 0,
         alignment: int = 16,
         addend: bool = False,
         bias: bool = False,
         scaled: bool = False,
+        scaling: Scaling | None = None,
         residual: bool = False,
-        activation: Literal["none", "relu", "gelu", "silu", "swiglu"] = "none",
+        activation: Activation = "none",
         custom_epilogue: str | None = None,
         backend: Literal["auto", "jit", "cublaslt"] = "auto",
         tune: bool = False,
@@ -113,52 +80,56 @@ class Gemm:
         device: Device | None = None,
         compiler: Compiler | None = None,
     ) -> None:
-        m, n, k = integer("m", m), integer("n", n), integer("k", k)
-        source = _type("dtype", dtype)
-        usual = "bf16" if source.item_bytes == 1 else source.dtype
-        result = _type("out_dtype", usual if out_dtype is None else out_dtype)
-        columns = n // 2 if activation == "swiglu" else n
-        a, stride_a = _matrix(source, *((k, m) if transposed_a else (m, k)), lda, batch, stride_a)
-        b, stride_b = _matrix(source, *((k, n) if transposed_b else (n, k)), ldb, batch, stride_b)
-        d, stride_d = _matrix(result, m, columns, ldd, batch, stride_d)
-        layouts = {"a": a, "b": b, "d": d, "bias": _layout(result, (n,), (1,))}
-        layouts["scale"] = _layout(_TYPES["f32"], (), ())
-        # With fewer rows, the matrices of a batch keep their places.
-        self._output = d if _is_packed(d) and not (dynamic_m and batch) else None
-        self._dynamic_m, self._transposed_a = dynamic_m, transposed_a
-        self._has_warned = False
-
-        problem = dict(
-            m=m,
-            n=n,
-            k=k,
-            input=source.code,
-            output=result.code,
+        if (m is None) == (max_m is None):
+            raise invalid(
+                f"m is {m} and max_m is {max_m}",
+                "give a fixed m, or None and the largest m as `max_m`",
+            )
+        problem = Problem(
+            integer("max_m", max_m) if m is None else m,
+            n,
+            k,
+            dtype,
+            out_dtype=out_dtype,
             transposed_a=transposed_a,
             transposed_b=transposed_b,
             lda=lda,
             ldb=ldb,
             ldd=ldd,
-            batch=0 if batch is None else integer("batch", batch, least=1),
+            batch=batch,
             stride_a=stride_a,
             stride_b=stride_b,
             stride_d=stride_d,
-            alignment=integer("alignment", alignment, 31, least=1),
+            groups=groups,
+            masked=masked,
+            expected_group_rows=expected_group_rows,
+            alignment=alignment,
             addend=addend,
             bias=bias,
             scaled=scaled,
+            scaling=scaling,
             residual=residual,
-            activation=choose("activation", activation, _ACTIVATIONS),
-            custom_epilogue=None if custom_epilogue is None else c_text(custom_epilogue),
+            activation=activation,
+            custom_epilogue=custom_epilogue,
+        )
+        d = problem.layouts["d"]
+        # With fewer rows, the matrices of a batch keep their places.
+        self._output = d if _is_packed(d) and not (m is None and batch) else None
+        self._follows_a, self._transposed_a = m is None or masked, transposed_a
+        self._masked, self._has_warned = masked, False
+
+        fields = problem.fields | dict(
             backend=choose("backend", backend, _BACKENDS),
             tune=tune,
-            dynamic_m=dynamic_m,
+            dynamic_m=m is None,
             dependent_launch=dependent_launch,
             constant_b=constant_b,
         )
         self.device = device or Device()
         compiler = compiler or Compiler(self.device.toolkit)
-        self._handle = core.Gemm.create(self.device._handle, compiler._handle, layouts, **problem)
+        self._handle = core.Gemm.create(
+            self.device._handle, compiler._handle, problem.layouts, fields
+        )
         #: The scratch memory that is enough for every call, if you lend it. Often 0.
         self.workspace_bytes = self._handle.workspace_bytes
 
@@ -183,6 +154,8 @@ class Gemm:
         bias: object = None,
         scale_a: object = None,
         scale_b: object = None,
+        offsets: object = None,
+        counts: object = None,
         residual: object = None,
         epilogue_data: object = None,
         workspace: object = None,
@@ -190,13 +163,21 @@ class Gemm:
         stream: object = None,
     ) -> Any:
         """Queues the product and returns `out`, which by default is a new array like `a`."""
+        group_rows, other = (counts, offsets) if self._masked else (offsets, counts)
+        if other is not None:
+            raise invalid(
+                "masked groups take `counts`"
+                if self._masked
+                else "only masked groups take `counts`",
+                "pass `offsets` to a Gemm with `groups`, or `counts` if it is also `masked`",
+            )
         if out is None:
             out = self._new_output(a)
         # PyTorch's allocator keeps freed memory safe only on its current stream.
         if self.workspace_bytes and workspace is None and stream is None and is_torch_tensor(a):
             workspace = empty_like("a", a, (self.workspace_bytes,), "uint8")
-        extras = scale_a, scale_b, residual, epilogue_data
-        if self._handle.run(a, b, out, alpha, c, beta, bias, *extras, workspace, m, stream):
+        extras = scale_a, scale_b, residual, epilogue_data, workspace, m, stream, group_rows
+        if self._handle.run(a, b, out, alpha, c, beta, bias, *extras):
             self.device.synchronize()
         if not self._has_warned and _needs_gradient(a, b, c, bias, scale_a, scale_b, residual):
             self._has_warned = True
@@ -211,6 +192,6 @@ class Gemm:
         if self._output is None:
             raise invalid("cannot make an output with padded rows or batches", "pass `out`")
         dtype, _, shape, _ = self._output
-        if self._dynamic_m and (given := tuple(getattr(like, "shape", ()))):
+        if self._follows_a and (given := tuple(getattr(like, "shape", ()))):
             shape = (*(given[-1:] if self._transposed_a else given[:-1]), shape[-1])
         return empty_like("a", like, shape, dtype)

@@ -192,8 +192,36 @@ def test_a_gemm_holds_its_arrays_to_its_problem(device):
         ptxkit.Gemm(1, 1, 1, "int8", device=device)
 
 
+def test_a_gemm_has_either_an_m_or_a_largest_one(device):
+    for m, max_m in ((None, None), (8, 8)):
+        with pytest.raises(ptxkit.Error, match="None and the largest m as `max_m`"):
+            ptxkit.Gemm(m, 32, 64, "f16", max_m=max_m, device=device)
+
+
+def test_scales_and_offsets_are_told_what_they_must_be(device):
+    gemm = ptxkit.Gemm(None, 264, 400, "f16", max_m=8, groups=2, scaling="row", device=device)
+    a, b = Array((6, 400), "<f2", 0x100000), Array((2, 264, 400), "<f2", 0x200000)
+    out = Array((6, 264), "<f2", 0x400000)
+    right = {
+        "scale_a": Array((6, 1), "<f4"),
+        "scale_b": Array((2, 264), "<f4"),
+        "offsets": Array((2,), "<i4"),
+    }
+    gemm(a, b, out, **right)
+    for wrong, phrase in (
+        ({"scale_a": Array((8,), "<f4")}, r"scale_a is .* takes float32 of shape \(6,\)"),
+        ({"scale_b": Array((264,), "<f4")}, r"scale_b is .* takes float32 of shape \(2, 264\)"),
+        ({"scale_b": Array((2, 264), "<f2")}, "scale_b is float16"),
+        ({"offsets": Array((2,), "<i8")}, r"offsets is int64 .* takes int32 of shape \(2,\)"),
+        ({"offsets": None}, "needs a list of the groups' rows"),
+        ({"counts": right["offsets"]}, "only masked groups take `counts`"),
+    ):
+        with pytest.raises(ptxkit.Error, match=phrase):
+            gemm(a, b, out, **right | wrong)
+
+
 def test_a_dynamic_gemm_takes_m_from_its_arrays(device):
-    gemm = ptxkit.Gemm(8, 32, 64, "f16", dynamic_m=True, backend="jit", device=device)
+    gemm = ptxkit.Gemm(None, 32, 64, "f16", max_m=8, backend="jit", device=device)
     b, buffer = Array((32, 64), "<f2", 0x100000), ptxkit.Buffer(device, 5 * 64 * 2)
 
     def rows(*shape, **more):

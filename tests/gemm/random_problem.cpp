@@ -1,7 +1,9 @@
 #include "random_problem.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <initializer_list>
+#include <numeric>
 
 #include "support/arithmetic.h"
 #include "support/text.h"
@@ -81,6 +83,22 @@ void chooseLayout(Dice& dice, GemmProblem& problem) {
   problem.batch(1 + dice.upTo(4), strideA, strideB, strideD);
 }
 
+GemmProblem drawProblem(Dice& dice, std::int64_t m, int largest, DataType input) {
+  const Activation activation =
+      dice.among({Activation::None, Activation::None, Activation::Silu, Activation::SwiGlu});
+  const std::int64_t n = dice.size(largest) * (activation == Activation::SwiGlu ? 2 : 1);
+  const std::int64_t k = dice.size(dice.oneIn(6) ? 8 * largest : largest);
+  GemmProblem problem = GemmProblem(m, n, k, input).activation(activation);
+  chooseEpilogue(dice, problem);
+  if (dice.oneIn(2)) chooseLayout(dice, problem);
+  return problem.batch(1, 0, 0, 0);
+}
+
+DataType drawInput(Dice& dice, bool fp8) {
+  if (dice.oneIn(5)) return fp8 ? DataType::F8E5M2 : DataType::F16;
+  return fp8 ? DataType::F8E4M3 : DataType::Bf16;
+}
+
 }  // namespace
 
 std::mt19937 problemGenerator() {
@@ -103,6 +121,36 @@ GemmProblem randomProblem(std::mt19937& random, int largest) {
   chooseEpilogue(dice, problem);
   chooseLayout(dice, problem);
   return problem;
+}
+
+GemmProblem randomScaledProblem(std::mt19937& random, int largest, Scaling scaling) {
+  Dice dice(random);
+  const DataType input = drawInput(dice, scaling == Scaling::Block || !dice.oneIn(6));
+  return drawProblem(dice, dice.size(largest), largest, input).scaling(scaling);
+}
+
+RoutedProblem randomGroupedProblem(std::mt19937& random, int largest, bool fp8) {
+  Dice dice(random);
+  const auto groups = static_cast<int>(dice.among<std::int64_t>({1, 3, 8, 33, dice.upTo(140)}));
+  const std::int64_t most =
+      std::min<std::int64_t>(dice.among({3, 20, 150, 700}), 8 * largest / groups);
+  std::vector<int> rows(groups);
+  const bool allInOne = dice.oneIn(8);
+  for (int& count : rows) count = allInOne || dice.oneIn(4) ? 0 : static_cast<int>(dice.upTo(most));
+  rows[dice.upTo(groups) - 1] = static_cast<int>(dice.upTo(allInOne ? 4 * most : most));
+
+  const bool masked = dice.oneIn(3);
+  const std::int64_t unused = dice.oneIn(3) ? dice.upTo(70) : 0;
+  const std::int64_t m = masked ? groups * (std::ranges::max(rows) + unused)
+                                : std::accumulate(rows.begin(), rows.end(), unused);
+  const DataType input = drawInput(dice, fp8);
+  GemmProblem problem = drawProblem(dice, m, largest, input);
+  if (problem.transposedA())
+    problem.transposedA(false).leadingDimensions(0, problem.ldb(), problem.ldd());
+  problem.groups(groups, masked ? GroupLayout::Masked : GroupLayout::Offsets);
+  if (fp8) problem.scaling(Scaling::Block);
+  if (!fp8 && dice.oneIn(8)) problem.scaling(Scaling::Row);
+  return {problem, rows};
 }
 
 }  // namespace ptxkit::test

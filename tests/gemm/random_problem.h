@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <random>
+#include <vector>
 
 #include "ptxkit/gemm_problem.h"
 
@@ -19,5 +20,17 @@ std::mt19937 problemGenerator();
 /// Any problem that the JIT kernels take, with its leading dimensions filled in. Sizes favour 1,
 /// primes and the edges of tiles, and stay under `largest`, but for an occasional deep k.
 GemmProblem randomProblem(std::mt19937& random, int largest);
+
+/// As randomProblem(), with no batch and with these scales.
+GemmProblem randomScaledProblem(std::mt19937& random, int largest, Scaling scaling);
+
+struct RoutedProblem {
+  GemmProblem problem;
+  std::vector<int> rows;
+};
+
+/// In either layout, with 16-bit inputs or else block-scaled FP8. Some groups are empty, one may
+/// have every row, and some rows may be in no group.
+RoutedProblem randomGroupedProblem(std::mt19937& random, int largest, bool fp8);
 
 }  // namespace ptxkit::test

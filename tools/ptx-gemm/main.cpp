@@ -69,11 +69,13 @@ Result<std::string> readInput(const std::string& path) {
 
 Result<std::vector<Shape>> chosenShapes(const GemmToolOptions& options) {
   std::vector<Shape> shapes;
-  if (!options.shapesFile.empty()) {
-    PTXKIT_TRY_ASSIGN(const std::string bytes, readInput(options.shapesFile));
-    PTXKIT_TRY_ASSIGN(const ShapeList list, parseShapes(bytes, options.shapesFile));
+  const bool grouped = !options.groupsFile.empty();
+  if (const std::string& file = grouped ? options.groupsFile : options.shapesFile; !file.empty()) {
+    PTXKIT_TRY_ASSIGN(const std::string bytes, readInput(file));
+    PTXKIT_TRY_ASSIGN(const ShapeList list,
+                      (grouped ? parseGroupedShapes : parseShapes)(bytes, file));
     for (const std::string& column : list.ignoredColumns) {
-      warn(kProgram, strFormat("the column '{}' of '{}' is not used", column, options.shapesFile));
+      warn(kProgram, strFormat("the column '{}' of '{}' is not used", column, file));
     }
     shapes = list.shapes;
   }
@@ -91,8 +93,9 @@ Result<void> listShapes(const GemmToolOptions& options) {
   PTXKIT_TRY_ASSIGN(const std::vector<Shape> shapes, chosenShapes(options));
   std::string text;
   for (const Shape& shape : shapes) {
-    text += strFormat("{}x{}x{}{} {}{}\n", shape.m, shape.n, shape.k,
-                      shape.batch > 1 ? strFormat(" batch {}", shape.batch) : "", shape.name,
+    std::string parts = shape.batch > 1 ? strFormat(" batch {}", shape.batch) : "";
+    if (!shape.groupRows.empty()) parts += strFormat(" in {} groups", shape.groupRows.size());
+    text += strFormat("{}x{}x{}{} {}{}\n", shape.m, shape.n, shape.k, parts, shape.name,
                       shape.group.empty() ? "" : " (" + shape.group + ")");
   }
   return writeOutput("-", text);
@@ -109,7 +112,7 @@ Result<std::vector<GemmProblem>> addProblems(const GemmToolOptions& options,
   std::vector<GemmProblem> problems;
   for (const Shape& shape : shapes) {
     PTXKIT_TRY_ASSIGN(GemmProblem problem, makeProblem(shape, settings));
-    comparison.add(problem, shape.name, shape.group);
+    comparison.addGrouped(problem, shape.groupRows, shape.name, shape.group);
     problems.push_back(std::move(problem));
   }
   return problems;

@@ -13,6 +13,7 @@ constexpr const char* kExamples = R"text(Examples:
   ptx-gemm --shapes bench/gemm/shapes.csv --tune --json run.json --html run.html
   ptx-gemm --shapes bench/gemm/shapes.csv --class decode --dtype fp8
   ptx-gemm --shape 4096x28672x4096 --epilogue swiglu
+  ptx-gemm --groups bench/gemm/experts.csv --scaling block
   ptx-gemm --kernel examples/gemm-kernels/tensor_cores.cu
   ptx-gemm --kernel my.ll --grid 'cdiv(n,16),cdiv(m,16)' --block 16,16 --args a,b,d,m,n,k
   ptx-gemm --from-json run.json --html run.html
@@ -27,11 +28,19 @@ void addProblems(CLI::App& app, GemmToolOptions& options) {
       ->type_name("MxNxK");
   app.add_option("--shapes", options.shapesFile, "Columns m, n, k, and perhaps name, class, batch")
       ->type_name("CSV");
+  app.add_option("--groups", options.groupsFile,
+                 "Grouped products: columns n, k, rows_of_each_expert, and perhaps name, class")
+      ->type_name("CSV")
+      ->excludes("--shapes");
+  app.add_flag("--masked", problem.masked, "Give each group room of its own, in place of offsets")
+      ->needs("--groups");
   app.add_option("--class", options.groups, "Only the file's shapes of these classes")
       ->delimiter(',');
   app.add_option("--name", options.names, "Only the file's shapes of these names")->delimiter(',');
   app.add_option("--dtype", problem.inputType,
                  "bf16 (default), f16, f32, tf32, e4m3 (fp8) or e5m2");
+  app.add_option("--scaling", problem.scaling, "Scales of A and B; e4m3 becomes the default type")
+      ->transform(CLI::IsMember({"tensor", "row", "block"}, CLI::ignore_case));
   app.add_option("--out-dtype", problem.outputType,
                  "f16, bf16 or f32 (default: as the input; bf16 for FP8)");
   app.add_option("--epilogue", problem.epilogue,
@@ -95,7 +104,8 @@ void addOutput(CLI::App& app, GemmToolOptions& options) {
       ->type_name("OUT");
   app.add_option("--from-json", options.fromJsonFile, "Show an earlier run again, with no GPU")
       ->type_name("FILE")
-      ->excludes("--shape", "--shapes", "--kernel", "--class", "--name", "--tune", "--max-m");
+      ->excludes("--shape", "--shapes", "--groups", "--kernel", "--class", "--name", "--tune",
+                 "--max-m");
   app.add_flag("--list", options.list, "Print the selected shapes as they were read, and stop");
   app.add_flag("-v,--verbose", options.verbosity, "Show each candidate; twice, each step too");
   app.add_flag("-q,--quiet", options.quiet, "Show no progress");

@@ -14,7 +14,7 @@ namespace ptxkit::tool {
 inline constexpr const char* kProgram = "ptx-gemm";
 
 struct GemmToolOptions {
-  std::string shapesFile;
+  std::string shapesFile, groupsFile;
   std::vector<std::string> shapes, groups, names;
   ProblemOptions problem;
   std::string customEpilogueFile;

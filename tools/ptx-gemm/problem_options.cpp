@@ -5,6 +5,7 @@
 #include <map>
 
 #include "ptx-gemm/expression.h"
+#include "support/arithmetic.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -68,11 +69,23 @@ Result<std::int64_t> leadingDimension(const std::string& expression, const Shape
                "give at least the length of a row, and less than 2^32");
 }
 
+GemmProblem sizedProblem(const Shape& shape, DataType input, bool masked) {
+  const auto groups = static_cast<int>(shape.groupRows.size());
+  if (groups == 0 || !masked) return GemmProblem(shape.m, shape.n, shape.k, input).groups(groups);
+  constexpr int kRoomStep = 128;
+  const std::int64_t room = roundUp(std::int64_t{std::ranges::max(shape.groupRows)}, kRoomStep);
+  return GemmProblem(groups * room, shape.n, shape.k, input)
+      .groups(groups, GroupLayout::Masked)
+      .expectedGroupRows(ceilDiv(shape.m, groups));
+}
+
 }  // namespace
 
 Result<GemmProblem> makeProblem(const Shape& shape, const ProblemOptions& options) {
-  PTXKIT_TRY_ASSIGN(const DataType input, parseType(options.inputType));
-  GemmProblem problem(shape.m, shape.n, shape.k, input);
+  const char* const usualType = options.scaling.empty() ? "bf16" : "e4m3";
+  PTXKIT_TRY_ASSIGN(const DataType input,
+                    parseType(options.inputType.empty() ? usualType : options.inputType));
+  GemmProblem problem = sizedProblem(shape, input, options.masked);
   if (!options.outputType.empty()) {
     PTXKIT_TRY_ASSIGN(const DataType output, parseType(options.outputType));
     problem.output(output);
@@ -83,6 +96,9 @@ Result<GemmProblem> makeProblem(const Shape& shape, const ProblemOptions& option
       .scaled(input == DataType::F8E4M3 || input == DataType::F8E5M2)
       .customEpilogue(options.customEpilogue);
   PTXKIT_TRY(addEpilogue(options.epilogue, problem));
+  if (options.scaling == "tensor") problem.scaling(Scaling::Tensor);
+  if (options.scaling == "row") problem.scaling(Scaling::Row);
+  if (options.scaling == "block") problem.scaling(Scaling::Block);
 
   const auto [m, n, k] = std::tuple(shape.m, shape.n, shape.k);
   const std::int64_t columns = problem.activation() == Activation::SwiGlu ? n / 2 : n;

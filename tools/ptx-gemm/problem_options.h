@@ -10,7 +10,11 @@
 namespace ptxkit::tool {
 
 struct ProblemOptions {
-  std::string inputType = "bf16";
+  /// Empty for bf16, or with `scaling` e4m3.
+  std::string inputType;
+  /// Empty, or tensor, row or block.
+  std::string scaling;
+  bool masked = false;
   /// Empty for the usual one.
   std::string outputType;
   /// Steps joined by + or a comma, such as "bias+gelu".

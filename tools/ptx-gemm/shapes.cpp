@@ -45,7 +45,7 @@ std::optional<double> asGrouped(std::string_view text) {
   return asDecimal(digits);
 }
 
-Result<std::int64_t> parseSize(std::string_view what, std::string_view given) {
+Result<std::int64_t> parseSize(std::string_view what, std::string_view given, int least = 1) {
   std::string_view text = trim(given);
   // A spreadsheet marks a number that is to stay text with an apostrophe.
   if (text.starts_with('+') || text.starts_with('\'')) text.remove_prefix(1);
@@ -61,11 +61,31 @@ Result<std::int64_t> parseSize(std::string_view what, std::string_view given) {
                    "write a size such as 4096");
   }
   const double size = decimal ? *decimal : *grouped;
-  if (size < 1 || size > kLargestSize) {
+  if (size < least || size > kLargestSize) {
     return invalid(strFormat("{} is {}", what, given),
-                   strFormat("give a size from 1 to {:.0f}", kLargestSize));
+                   strFormat("give a size from {} to {:.0f}", least, kLargestSize));
   }
   return static_cast<std::int64_t>(size);
+}
+
+constexpr const char* kRowsColumn = "rows_of_each_expert";
+
+Result<void> parseGroupRows(std::string counts, Shape& shape) {
+  std::ranges::replace_if(counts, [](char c) { return contains("\t\n;[]", {&c, 1}); }, ' ');
+  for (std::string_view count : split(counts, ' ')) {
+    if (count.ends_with(',')) count.remove_suffix(1);
+    if (count.empty()) continue;
+    if (contains(count, ",")) {
+      return invalid(strFormat("'{}' may be one count of rows or several", count),
+                     "write each with digits only, and put spaces between them");
+    }
+    const std::string what = strFormat("expert {}'s count of rows", shape.groupRows.size() + 1);
+    PTXKIT_TRY_ASSIGN(const std::int64_t rows, parseSize(what, count, 0));
+    shape.groupRows.push_back(static_cast<int>(rows));
+    shape.m += rows;
+  }
+  if (shape.m > 0) return {};
+  return invalid("no expert has a row", "list each expert's rows, such as 12 0 7");
 }
 
 /// What a heading stands for; empty if nothing.
@@ -75,22 +95,28 @@ std::string columnNamed(std::string_view heading) {
       {"name", "name"},   {"label", "name"},    {"layer", "name"}, {"class", "class"},
       {"group", "class"}, {"category", "class"}};
   if (heading.starts_with('#')) heading = trim(heading.substr(1));
-  const auto found = kColumns.find(toLower(heading));
+  std::string lower = toLower(heading);
+  std::ranges::replace(lower, ' ', '_');
+  if (lower == kRowsColumn) return lower;
+  const auto found = kColumns.find(lower);
   return found == kColumns.end() ? "" : found->second;
 }
 
-bool isHeader(const Record& record) {
+/// `rows` is the column that gives m.
+bool isHeader(const Record& record, const char* rows) {
   return std::ranges::all_of(
-      std::initializer_list<const char*>{"m", "n", "k"}, [&](const char* size) {
+      std::initializer_list<const char*>{rows, "n", "k"}, [&](const char* size) {
         return std::ranges::find(record.fields, size, columnNamed) != record.fields.end();
       });
 }
 
 /// The header and what follows it, split by the separator that finds a header; else nothing.
-std::vector<Record> findTable(std::string_view text) {
+std::vector<Record> findTable(std::string_view text, const char* rows) {
   for (const char separator : {',', ';', '\t', '|', ' '}) {
     std::vector<Record> records = readRecords(text, separator);
-    records.erase(records.begin(), std::ranges::find_if(records, isHeader));
+    records.erase(records.begin(), std::ranges::find_if(records, [&](const Record& record) {
+                    return isHeader(record, rows);
+                  }));
     if (!records.empty()) return records;
   }
   return {};
@@ -105,10 +131,13 @@ std::size_t usedFields(const Record& record) {
 
 class Table {
  public:
+  explicit Table(const char* rows) : rows_(rows) {}
+
   Result<void> readHeader(const Record& header, std::vector<std::string>& ignored) {
     width_ = usedFields(header);
     for (std::size_t i = 0; i < width_; ++i) {
-      const std::string column = columnNamed(header.fields[i]);
+      std::string column = columnNamed(header.fields[i]);
+      if ((column == "m" || column == kRowsColumn) && column != rows_) column.clear();
       if (column.empty() && !header.fields[i].empty()) ignored.push_back(header.fields[i]);
       if (!column.empty() && !columns_.emplace(column, i).second) {
         return invalid(strFormat("two columns give the {}", column), "remove or rename one");
@@ -118,11 +147,11 @@ class Table {
   }
 
   /// An empty row, a ruled line, a comment, or the header again.
-  static bool holdsNoShape(const Record& record) {
+  bool holdsNoShape(const Record& record) const {
     const bool blank = std::ranges::all_of(record.fields, [](const std::string& field) {
       return field.find_first_not_of("-=:`") == std::string::npos;
     });
-    return !record.unclosed && (blank || record.comment || isHeader(record));
+    return !record.unclosed && (blank || record.comment || isHeader(record, rows_));
   }
 
   Result<Shape> readShape(const Record& record) const {
@@ -133,7 +162,11 @@ class Table {
           "put quotes around a field that holds the separator");
     }
     Shape shape{cell(record, "class"), cell(record, "name")};
-    PTXKIT_TRY_ASSIGN(shape.m, parseSize("m", cell(record, "m")));
+    if (columns_.contains(kRowsColumn)) {
+      PTXKIT_TRY(parseGroupRows(cell(record, kRowsColumn), shape));
+    } else {
+      PTXKIT_TRY_ASSIGN(shape.m, parseSize("m", cell(record, "m")));
+    }
     PTXKIT_TRY_ASSIGN(shape.n, parseSize("n", cell(record, "n")));
     PTXKIT_TRY_ASSIGN(shape.k, parseSize("k", cell(record, "k")));
     if (const std::string batch = cell(record, "batch"); !batch.empty()) {
@@ -150,6 +183,7 @@ class Table {
     return present ? record.fields[found->second] : "";
   }
 
+  const char* rows_;
   std::map<std::string, std::size_t> columns_;
   std::size_t width_ = 0;
 };
@@ -185,6 +219,38 @@ Result<void> checkAllKnown(const std::vector<std::string>& wanted, const std::ve
   return {};
 }
 
+Result<ShapeList> parseTable(std::string_view bytes, std::string_view file, const char* rows) {
+  if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xD0\xCF\x11\xE0")) {
+    return invalid(strFormat("'{}' is a workbook, not text", file), "save the sheet as CSV");
+  }
+  const std::vector<Record> records = findTable(decodeSpreadsheet(bytes), rows);
+  if (records.empty()) {
+    return invalid(strFormat("'{}' has no line that names the columns {}, n and k", file, rows),
+                   strFormat("start it with a header such as class,name,{},n,k", rows));
+  }
+  const auto at = [&](const Record& record, const Error& error) {
+    return invalid(strFormat("{}, line {}: {}", file, record.line, error.message()),
+                   error.remedy());
+  };
+  ShapeList list;
+  Table table(rows);
+  if (const auto read = table.readHeader(records.front(), list.ignoredColumns); !read) {
+    return at(records.front(), read.error());
+  }
+  for (const Record& record : records) {
+    if (table.holdsNoShape(record)) continue;
+    Result<Shape> shape = table.readShape(record);
+    if (!shape) return at(record, shape.error());
+    if (isTotal(*shape, list.shapes)) continue;
+    unifyGroup(*shape, list.shapes);
+    list.shapes.push_back(*std::move(shape));
+  }
+  if (list.shapes.empty()) {
+    return at(records.front(), invalid("no shape follows the header", "add a row for each shape"));
+  }
+  return list;
+}
+
 }  // namespace
 
 Result<Shape> parseShape(std::string_view text) {
@@ -202,35 +268,11 @@ Result<Shape> parseShape(std::string_view text) {
 }
 
 Result<ShapeList> parseShapes(std::string_view bytes, std::string_view file) {
-  if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xD0\xCF\x11\xE0")) {
-    return invalid(strFormat("'{}' is a workbook, not text", file), "save the sheet as CSV");
-  }
-  const std::vector<Record> records = findTable(decodeSpreadsheet(bytes));
-  if (records.empty()) {
-    return invalid(strFormat("'{}' has no line that names the columns m, n and k", file),
-                   "start it with a header such as class,name,m,n,k");
-  }
-  const auto at = [&](const Record& record, const Error& error) {
-    return invalid(strFormat("{}, line {}: {}", file, record.line, error.message()),
-                   error.remedy());
-  };
-  ShapeList list;
-  Table table;
-  if (const auto read = table.readHeader(records.front(), list.ignoredColumns); !read) {
-    return at(records.front(), read.error());
-  }
-  for (const Record& record : records) {
-    if (Table::holdsNoShape(record)) continue;
-    Result<Shape> shape = table.readShape(record);
-    if (!shape) return at(record, shape.error());
-    if (isTotal(*shape, list.shapes)) continue;
-    unifyGroup(*shape, list.shapes);
-    list.shapes.push_back(*std::move(shape));
-  }
-  if (list.shapes.empty()) {
-    return at(records.front(), invalid("no shape follows the header", "add a row for each shape"));
-  }
-  return list;
+  return parseTable(bytes, file, "m");
+}
+
+Result<ShapeList> parseGroupedShapes(std::string_view bytes, std::string_view file) {
+  return parseTable(bytes, file, kRowsColumn);
 }
 
 Result<std::vector<Shape>> selectShapes(const std::vector<Shape>& shapes,

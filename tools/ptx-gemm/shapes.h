@@ -16,6 +16,8 @@ struct Shape {
   std::int64_t m = 0, n = 0, k = 0;
   /// 0 if the file does not say.
   std::int64_t batch = 0;
+  /// Of each group, for a grouped product. m is their sum.
+  std::vector<int> groupRows;
 };
 
 struct ShapeList {
@@ -29,6 +31,8 @@ Result<Shape> parseShape(std::string_view text);
 
 /// A table with the columns m, n and k, and perhaps name, class and batch. Messages call it `file`.
 Result<ShapeList> parseShapes(std::string_view bytes, std::string_view file);
+/// The same with a column rows_of_each_expert, of counts between spaces, in the place of m.
+Result<ShapeList> parseGroupedShapes(std::string_view bytes, std::string_view file);
 
 /// Those in one of `groups` or with one of `names`; all if both are empty. A group or name that
 /// matches nothing is an error.

@@ -101,6 +101,7 @@ Result<BoundLaunch::Fetch> BoundLaunch::bindArgument(const std::string& text, st
       {"residual", [](Operands o) { return o.residual(); }},
       {"scale_a", [](Operands o) { return o.scaleA(); }},
       {"scale_b", [](Operands o) { return o.scaleB(); }},
+      {"group_rows", [](Operands o) { return o.groupRows(); }},
       {"data", [](Operands o) { return o.epilogueData(); }},
       {"alpha", [](Operands o) { return o.alpha(); }},
       {"beta", [](Operands o) { return o.beta(); }},

@@ -14,7 +14,6 @@ namespace {
 
 bool isHopper(Target target) { return target == Target(90, Target::Variant::Specific); }
 bool hasMmaSync(Target target) { return target.sm() >= 80; }
-bool hasFp8MmaSync(Target target) { return target.sm() >= 89; }
 bool isAnyGpu(Target /*target*/) { return true; }
 
 struct Row {
@@ -28,8 +27,8 @@ struct Row {
 
 constexpr Row kTable[] = {
     {&kSm90Family, isHopper, isHopper, /*preferred=*/true, /*usesClusters=*/true},
-    {&kPortableFamily, hasMmaSync, hasFp8MmaSync},
-    {&kSkinnyFamily, hasMmaSync, hasFp8MmaSync},
+    {&kPortableFamily, hasMmaSync, hasFp8},
+    {&kSkinnyFamily, hasMmaSync, hasFp8},
     {&kCublasLtFamily, isAnyGpu, isAnyGpu},
 };
 
@@ -38,6 +37,13 @@ Error nothingCovers(const Request& request, GemmBackend backend) {
   const bool coveredElsewhere = std::ranges::any_of(kTable, [&](const Row& row) {
     return row.family->backend == backend && row.family->covers(request.problem);
   });
+  if (request.problem.groups > 0 && (coveredElsewhere || backend == GemmBackend::CublasLt)) {
+    return {ErrorCode::Unsupported,
+            backend == GemmBackend::CublasLt ? "cuBLASLt has no grouped product"
+                                             : strFormat("no JIT kernel multiplies groups on {}",
+                                                         request.machine.target.toString()),
+            "groups need the JIT kernels and a Hopper GPU; elsewhere, run a Gemm for each group"};
+  }
   if (!coveredElsewhere) {
     return {ErrorCode::Unsupported, strFormat("no JIT kernel takes {} inputs", input),
             "use f16, bf16 or FP8 inputs, or the cuBLASLt backend"};
@@ -74,6 +80,8 @@ Result<void> countResidentClusters(const Device& device, const Compiler& compile
 }
 
 }  // namespace
+
+bool hasFp8(Target target) { return target.sm() >= 89; }
 
 std::vector<const Family*> allFamilies() {
   std::vector<const Family*> families;

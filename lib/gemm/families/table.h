@@ -9,6 +9,8 @@
 
 namespace ptxkit::gemm {
 
+bool hasFp8(Target target);
+
 std::vector<const Family*> allFamilies();
 
 /// The backend to try first when nothing has been timed.

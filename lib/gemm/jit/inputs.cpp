@@ -61,6 +61,7 @@ void addInputLayout(ConfigFields& fields, const Problem& problem, const Inputs& 
 
 KernelCode repackCode(const Problem& problem, const Inputs& inputs, Target target) {
   ConfigFields fields(problem);
+  fields.set("kBatch", static_cast<int>(layoutB(problem).batch));
   fields.set("kTransposedA", problem.transposedA).set("kTransposedB", problem.transposedB);
   fields.set("kLda", problem.lda).set("kLdb", problem.ldb);
   fields.set("kStrideA", problem.strideA).set("kStrideB", problem.strideB);

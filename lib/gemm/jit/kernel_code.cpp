@@ -49,7 +49,9 @@ ConfigFields::ConfigFields(const Problem& problem) {
   set("kInput", problem.input).set("kOutput", problem.output);
   set("kInputBytes", elementBytes(problem.input));
   set("kLdd", problem.ldd).set("kStrideD", problem.strideD).set("kAlignment", problem.alignment);
-  set("kScaled", problem.scaled).set("kBias", problem.bias);
+  set("kGroups", problem.groups).set("kMaskedGroups", problem.masked());
+  set("kScaled", problem.has(Scaling::Tensor)).set("kRowScaled", problem.has(Scaling::Row));
+  set("kBlockScaled", problem.has(Scaling::Block)).set("kBias", problem.bias);
   set("kAddend", problem.addend).set("kResidual", problem.residual);
   set({"kActivation", "Activation", std::to_string(static_cast<int>(problem.activation))});
   set("kSwiGlu", problem.activation == Activation::SwiGlu);
@@ -164,7 +166,10 @@ Params paramsOf(const Problem& problem, const Arguments& arguments) {
           .beta = arguments.beta,
           .a = arguments.a,
           .b = arguments.b,
-          .m = static_cast<int>(rowsOf(problem, arguments))};
+          .m = static_cast<int>(rowsOf(problem, arguments)),
+          .groupRows = static_cast<const int*>(arguments.groupRows),
+          .scalePitchA = static_cast<int>(scalePitchA(problem, arguments)),
+          .scalePitchB = static_cast<int>(scalePitchB(problem, arguments))};
 }
 
 Result<Kernel> loadKernel(const Device& device, const Compiler& compiler, const KernelCode& code) {

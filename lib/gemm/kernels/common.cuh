@@ -33,6 +33,9 @@ PTXKIT_DEVICE int rowsOf(const Params& params) {
   return Config::kDynamicM ? params.m : Config::kM;
 }
 
+template <class Config>
+constexpr bool kGrouped = Config::kGroups > 0;
+
 /// An element of D.
 struct Position {
   int batch, row, column;
@@ -42,6 +45,11 @@ struct Position {
 /// written.
 PTXKIT_DEVICE int opaque(int value) {
   asm volatile("" : "+r"(value));
+  return value;
+}
+
+PTXKIT_DEVICE const float* opaque(const float* value) {
+  asm volatile("" : "+l"(value));
   return value;
 }
 

@@ -2,6 +2,7 @@
 // not use this file. scripts/check-kernels compiles it with nvcc.
 #include "gemm/kernels/epilogue/separate.cuh"
 #include "gemm/kernels/epilogue/split_k.cuh"
+#include "gemm/kernels/quantize.cuh"
 #include "gemm/kernels/repack.cuh"
 #include "gemm/kernels/skinny/gemm.cuh"
 #include "gemm/kernels/sm90/gemm.cuh"
@@ -24,7 +25,13 @@ struct ProblemConfig {
   static constexpr i64 kLdd = 2048, kStrideD = 0;
   static constexpr int kAlignment = 16;
 
-  static constexpr bool kScaled = false, kBias = true, kAddend = false, kResidual = false;
+  /// B has a matrix for each group, or kGroups is 0. Masked groups each have kM / kGroups rows.
+  static constexpr int kGroups = 0;
+  static constexpr bool kMaskedGroups = false;
+  /// A and B have one scale each, one for each row, or one for each block.
+  static constexpr bool kScaled = false, kRowScaled = false, kBlockScaled = false;
+
+  static constexpr bool kBias = true, kAddend = false, kResidual = false;
   static constexpr Activation kActivation = Activation::Gelu;
   static constexpr bool kSwiGlu = false;
   /// tanh.approx takes one turn of the special function units, and ex2 and rcp take two.
@@ -80,6 +87,28 @@ struct Sm90Config : ProblemConfig<4096> {
   static constexpr bool kDeferStores = true, kHoldsRounded = false;
 };
 
+struct GroupedConfig : Sm90Config {
+  static constexpr int kGroups = 8, kClusterX = 1, kClusterY = 2, kStagger = 0;
+  static constexpr int kBoxRowsX = 32, kBoxRowsY = 128, kSteps = 32;
+  static constexpr DataType kInput = DataType::F8E4M3;
+  static constexpr int kInputBytes = 1;
+  PTXKIT_WGMMA(128, e4m3, 0, 0)
+  static constexpr bool kBlockScaled = true, kBatchedY = true, kDeferStores = false;
+  /// Rows of B's tile that are sure to have one scale.
+  static constexpr int kScaleSegment = 128;
+  /// After the mbarriers come the scales of each stage's blocks of k, X's first, and then what the
+  /// scheduler knows of the groups.
+  static constexpr int kScaleOffset = 213376, kScaleBytes = 528, kScaleBytesX = 512;
+  static constexpr int kGroupTableOffset = 216544;
+  static constexpr int kStagingBuffers = 1, kBarrierOffset = 212992;
+};
+
+struct QuantizeConfig : ProblemConfig<64> {
+  static constexpr int kThreads = 256;
+  /// Rows start at multiples of 16 bytes.
+  static constexpr bool kWholeChunks = true;
+};
+
 struct SkinnyConfig : ProblemConfig<4> {
   /// A block's columns of D, and its warps, which divide k.
   static constexpr int kTileColumns = 4, kWarps = 8;
@@ -115,6 +144,9 @@ struct RepackConfig : ProblemConfig<64> {
 /// Taking a kernel's address instantiates it.
 extern const void* const kExampleKernels[] = {
     reinterpret_cast<const void*>(sm90::gemmKernel<Sm90Config>),
+    reinterpret_cast<const void*>(sm90::gemmKernel<GroupedConfig>),
+    reinterpret_cast<const void*>(quantize::blockKernel<QuantizeConfig>),
+    reinterpret_cast<const void*>(quantize::rowKernel<QuantizeConfig>),
     reinterpret_cast<const void*>(skinny::gemmKernel<SkinnyConfig>),
     reinterpret_cast<const void*>(splitKReduceKernel<SplitKConfig>),
     reinterpret_cast<const void*>(separateEpilogueKernel<SeparateEpilogueConfig>),

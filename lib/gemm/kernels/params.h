@@ -21,13 +21,20 @@ struct Params {
   const void* a;
   const void* b;
 
-  // Only kernels with a dynamic m read the rest.
+  // Only kernels with a dynamic m read these.
 
   /// From 1 to Config::kM.
   int m;
   /// Rows in one TMA box of A.
   int boxRowsA;
   TileOrder order;
+
+  // Only kernels with groups or block scales read these.
+
+  /// Each group's end, or with masked groups its count. They may be wrong.
+  const int* groupRows;
+  /// In floats: from one block of k to the next for A, and from one row of blocks for B.
+  int scalePitchA, scalePitchB;
 };
 
 }  // namespace ptxkit::gemm

@@ -37,27 +37,34 @@ std::string textOf(const Json& json, int indent = -1) {
 /// Write a new field only where it is not at its default, so that stored records keep their keys.
 Json fieldsOf(const Problem& problem) {
   // No kernel gains from an alignment of more than 16 bytes, so one record serves all of those.
-  return {{"m", problem.m},
-          {"n", problem.n},
-          {"k", problem.k},
-          {"input", typeName(problem.input)},
-          {"output", typeName(problem.output)},
-          {"transposed_a", problem.transposedA},
-          {"transposed_b", problem.transposedB},
-          {"lda", problem.lda},
-          {"ldb", problem.ldb},
-          {"ldd", problem.ldd},
-          {"batch", problem.batch},
-          {"stride_a", problem.strideA},
-          {"stride_b", problem.strideB},
-          {"stride_d", problem.strideD},
-          {"alignment", std::min(problem.alignment, 16)},
-          {"scaled", problem.scaled},
-          {"addend", problem.addend},
-          {"bias", problem.bias},
-          {"activation", activationName(problem.activation)},
-          {"residual", problem.residual},
-          {"custom_epilogue", !problem.customEpilogue.empty()}};
+  Json fields = {{"m", problem.m},
+                 {"n", problem.n},
+                 {"k", problem.k},
+                 {"input", typeName(problem.input)},
+                 {"output", typeName(problem.output)},
+                 {"transposed_a", problem.transposedA},
+                 {"transposed_b", problem.transposedB},
+                 {"lda", problem.lda},
+                 {"ldb", problem.ldb},
+                 {"ldd", problem.ldd},
+                 {"batch", problem.batch},
+                 {"stride_a", problem.strideA},
+                 {"stride_b", problem.strideB},
+                 {"stride_d", problem.strideD},
+                 {"alignment", std::min(problem.alignment, 16)},
+                 {"scaled", problem.scaled},
+                 {"addend", problem.addend},
+                 {"bias", problem.bias},
+                 {"activation", activationName(problem.activation)},
+                 {"residual", problem.residual},
+                 {"custom_epilogue", !problem.customEpilogue.empty()}};
+  if (problem.scaling != Scaling::Tensor) fields["scaling"] = scalingName(problem.scaling);
+  if (problem.groups > 0) {
+    fields["groups"] = {{"count", problem.groups},
+                        {"masked", problem.masked()},
+                        {"expected_rows", problem.expectedGroupRows}};
+  }
+  return fields;
 }
 
 Json toJson(const TuningKey& key, int version) {

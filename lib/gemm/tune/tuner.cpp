@@ -120,9 +120,9 @@ class Tuner {
     PTXKIT_TRY_ASSIGN(const std::vector<double> screened, timer.screen(plans, 0));
     const std::vector<Plan> finalists = chooseFinalists(plans, screened);
     PTXKIT_TRY_ASSIGN(const measure::Timings timings, timer.time(finalists, kFinalTiming));
-    PTXKIT_TRY_ASSIGN(
-        const std::vector<std::string> failures,
-        harness::verifyTimed(**context_, **checker_, problem_, timer.operands(), timings.graphs));
+    PTXKIT_TRY_ASSIGN(const std::vector<std::string> failures,
+                      harness::verifyTimed(**context_, **checker_, problem_, timer.operands(),
+                                           finalists, timings.graphs));
     std::vector<Winner> timed;
     for (std::size_t i = 0; i < finalists.size(); ++i) {
       if (!passes(finalists[i], failures[i])) continue;

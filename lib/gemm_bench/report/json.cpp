@@ -38,6 +38,7 @@ void fields(auto& io, Method& method) {
   io("jit_candidates", method.jitCandidates);
   io("seed", method.seed);
   io.added("max_m", method.maxM);
+  io.added("tolerance", method.tolerance);
 }
 
 void fields(auto& io, Problem& problem) {
@@ -62,6 +63,11 @@ void fields(auto& io, Problem& problem) {
   io("activation", problem.activation);
   io("residual", problem.residual);
   io("custom_epilogue", problem.customEpilogue);
+  io.added("scaling", problem.scaling);
+  io.added("groups", problem.groups);
+  io.added("group_layout", problem.groupLayout);
+  io.added("expected_group_rows", problem.expectedGroupRows);
+  io.added("group_rows", problem.routing);
 }
 
 void fields(auto& io, Measurement& measurement) {
@@ -106,6 +112,10 @@ struct Writer {
   static Json toJson(const Plain auto& value) { return value; }
   static Json toJson(DataType type) { return typeName(type); }
   static Json toJson(Activation activation) { return activationName(activation); }
+  static Json toJson(Scaling scaling) { return scalingName(scaling); }
+  static Json toJson(GroupLayout layout) {
+    return layout == GroupLayout::Masked ? "masked" : "offsets";
+  }
   static Json toJson(std::optional<double> value) { return value ? Json(*value) : Json(); }
   template <class T>
   static Json toJson(const std::vector<T>& values) {
@@ -139,6 +149,13 @@ struct Reader {
   }
   static void read(const Json& json, Activation& activation) {
     activation = known(activationNamed(json.get<std::string>()), json);
+  }
+  static void read(const Json& json, Scaling& scaling) {
+    scaling = known(scalingNamed(json.get<std::string>()), json);
+  }
+  static void read(const Json& json, GroupLayout& layout) {
+    if (json != "offsets" && json != "masked") known<GroupLayout>(std::nullopt, json);
+    layout = json == "masked" ? GroupLayout::Masked : GroupLayout::Offsets;
   }
   static void read(const Json& json, std::optional<double>& value) {
     if (!json.is_null()) value = json.get<double>();

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include "gemm/groups.h"
 #include "support/text.h"
 
 namespace ptxkit::gemm::report {
@@ -115,7 +116,7 @@ std::vector<std::string> Row::failures() const {
 
 double Row::operations() const {
   double operations = 2;
-  for (const std::int64_t factor : {problem.m, problem.n, problem.k, problem.batch}) {
+  for (const std::int64_t factor : {routedRows(problem), problem.n, problem.k, problem.batch}) {
     operations *= static_cast<double>(factor);
   }
   return operations;
@@ -191,12 +192,16 @@ std::string describeMachine(const Machine& machine) {
 }
 
 std::string describeMethod(const Method& method) {
-  if (!method.timed) return "Verified only; nothing was timed.";
+  const std::string tolerance =
+      method.tolerance > 0
+          ? strFormat(" Users' kernels have a tolerance of {:g}.", method.tolerance)
+          : "";
+  if (!method.timed) return "Verified only; nothing was timed." + tolerance;
   return strFormat(
-      "Medians of {} interleaved samples of {:g} ms ({} mode).{}{}", method.samples,
+      "Medians of {} interleaved samples of {:g} ms ({} mode).{}{}{}", method.samples,
       method.sampleMilliseconds, method.mode(),
       method.tuned() ? strFormat(" jit is the best of {} candidates.", method.jitCandidates) : "",
-      method.maxM > 0 ? strFormat(" jit takes any m up to {}.", method.maxM) : "");
+      method.maxM > 0 ? strFormat(" jit takes any m up to {}.", method.maxM) : "", tolerance);
 }
 
 std::string figure(double value) {

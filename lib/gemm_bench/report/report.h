@@ -99,6 +99,7 @@ struct Method {
   std::uint64_t seed = 1;
   /// The JIT kernels' largest dynamic m; 0 if each had a fixed one.
   std::int64_t maxM = 0;
+  double tolerance = 0;
 
   bool tuned() const { return jitCandidates > 1; }
   bool sustained() const { return sampleMilliseconds >= 50; }

@@ -170,7 +170,7 @@ def test_a_graph_replays_with_new_input(gpu, k):
 
 def test_a_gemm_takes_its_workspace_from_pytorch(gpu):
     x, weight, _ = operands("cuda", 3, 2, k=67)
-    gemm = ptxkit.Gemm(8, N, 67, x.dtype, dynamic_m=True)
+    gemm = ptxkit.Gemm(None, N, 67, x.dtype, max_m=8)
     torch.cuda.reset_peak_memory_stats()
     y = gemm(x, weight)
     held = torch.cuda.max_memory_allocated() - torch.cuda.memory_allocated()

@@ -224,6 +224,13 @@ CUresult cuMemcpyDtoHAsync_v2(void* to, CUdeviceptr from, std::size_t bytes, CUs
 CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
   return copy(__func__, hostAddress(to), hostAddress(from), bytes, stream);
 }
+CUresult cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D* rows, CUstream stream) {
+  for (std::size_t row = 0; row < rows->Height; ++row) {
+    CHECK(copy(__func__, hostAddress(rows->dstDevice + row * rows->dstPitch),
+               hostAddress(rows->srcDevice + row * rows->srcPitch), rows->WidthInBytes, stream));
+  }
+  return CUDA_SUCCESS;
+}
 CUresult cuMemsetD8Async(CUdeviceptr address, unsigned char byte, std::size_t bytes, CUstream stream) {
   std::memset(hostAddress(address), byte, bytes);
   return queue(__func__, stream);

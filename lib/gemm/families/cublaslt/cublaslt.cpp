@@ -7,11 +7,11 @@
 #include <utility>
 
 #include "gemm/families/cublaslt/matmul.h"
+#include "gemm/families/cublaslt/scales.h"
 #include "gemm/families/cublaslt/separate_epilogue.h"
 #include "gemm/families/family.h"
 #include "gemm/scratch.h"
 #include "runtime/device_state.h"
-#include "runtime/memory.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -22,12 +22,10 @@ using vendor::lt::Algorithm;
 
 constexpr const char* kSeparateEpilogueField = "separate_epilogue";
 
-/// cuBLASLt refuses a scale that is aligned to less, so such a one is copied first.
-constexpr std::size_t kScaleAlignment = 16;
-
-// A workspace holds cuBLASLt's own scratch memory, then copied scales, then the bare product.
-constexpr std::size_t kScalesOffset = kCublasLtWorkspaceBytes;
-constexpr std::size_t kProductOffset = kScalesOffset + 256;
+/// A workspace holds cuBLASLt's own scratch memory, then copied scales, then the bare product.
+std::size_t productOffset(const Problem& problem) {
+  return kCublasLtWorkspaceBytes + scaleCopyBytes(problem);
+}
 
 struct Session {
   const vendor::CublasLt& library;
@@ -53,15 +51,23 @@ Result<std::shared_ptr<const Session>> openSession(const Device& device) {
   return std::make_shared<const Session>(Session{*library, handle, device});
 }
 
+const char* remedyFor(const Problem& problem) {
+  if (problem.has(Scaling::Block)) {
+    return "block scales in cuBLASLt need release 12.9 or newer, a Hopper GPU, e4m3 inputs, no "
+           "transposes, m a multiple of 4, and pointers and rows that are aligned to 16 bytes";
+  }
+  return isFp8(problem.input)
+             ? "FP8 in cuBLASLt needs sm_89 or newer, e4m3 inputs, no transposes, and pointers "
+               "and rows that are aligned to 16 bytes"
+             : "align the pointers and the rows to 16 bytes; CUBLASLT_LOG_LEVEL=1 shows "
+               "cuBLASLt's reason";
+}
+
 Error noAlgorithm(const Problem& problem, const Session& session) {
   return {ErrorCode::Unsupported,
           strFormat("cuBLASLt {} has no algorithm for {} on {}", session.library.version.toString(),
                     describe(problem), session.device.name()),
-          isFp8(problem.input)
-              ? "FP8 in cuBLASLt needs sm_89 or newer, e4m3 inputs, no transposes, and pointers "
-                "and rows that are aligned to 16 bytes"
-              : "align the pointers and the rows to 16 bytes; CUBLASLT_LOG_LEVEL=1 shows "
-                "cuBLASLt's reason"};
+          remedyFor(problem)};
 }
 
 /// One way to give a problem to cuBLASLt: whole, or as a bare product with an epilogue to follow.
@@ -94,10 +100,10 @@ class CublasLtPlan final : public detail::GemmPlan {
     PTXKIT_TRY_ASSIGN(const runtime::Workspace workspace, scratch_.get(arguments, stream));
     char* const scratch = static_cast<char*>(workspace.data);
     Arguments product = arguments;
-    if (epilogue_) product.d = scratch + kProductOffset;
-    if (isFp8(problem().input)) {
-      PTXKIT_TRY(alignScale(product.scaleA, scratch + kScalesOffset, stream));
-      PTXKIT_TRY(alignScale(product.scaleB, scratch + kScalesOffset + kScaleAlignment, stream));
+    if (epilogue_) product.d = scratch + productOffset(problem());
+    if (route_.product ? route_.product->scaled : problem().scaled) {
+      PTXKIT_TRY(conformScales(session.device, problem(), product,
+                               scratch + kCublasLtWorkspaceBytes, stream));
     }
     PTXKIT_TRY(multiply(product, scratch, stream));
     if (!epilogue_) return {};
@@ -116,12 +122,6 @@ class CublasLtPlan final : public detail::GemmPlan {
     PTXKIT_TRY_ASSIGN(const auto algorithms, matmul.algorithms(session.handle, 1));
     if (algorithms.empty()) return noAlgorithm(whole, session);
     return matmul.run(session.handle, algorithms.front(), arguments, workspace, stream.handle());
-  }
-
-  Result<void> alignScale(const void*& scale, void* spare, const Stream& stream) const {
-    if (reinterpret_cast<std::uintptr_t>(scale) % kScaleAlignment == 0) return {};
-    return runtime::copyOnDevice(route_.session->device, spare, std::exchange(scale, spare),
-                                 sizeof(float), stream);
   }
 
   Route route_;
@@ -161,8 +161,8 @@ class CublasLtConfig final : public KernelConfig {
       PTXKIT_TRY_ASSIGN(
           epilogue, SeparateEpilogue::create(device, compiler, route_.problem, *route_.product));
     }
-    PTXKIT_TRY_ASSIGN(Scratch scratch,
-                      Scratch::create(device, kProductOffset + route_.productBytes()));
+    PTXKIT_TRY_ASSIGN(Scratch scratch, Scratch::create(device, productOffset(route_.problem) +
+                                                                   route_.productBytes()));
     return std::make_shared<CublasLtPlan>(*this, route_, algorithm_, std::move(epilogue),
                                           std::move(scratch));
   }
@@ -198,12 +198,12 @@ Result<KernelConfigs> configsOf(const std::shared_ptr<const Session>& session,
 /// The types in which the bare product may wait for its epilogue, the cheapest first.
 std::vector<DataType> productTypes(const Problem& problem) {
   // Before its scales, the product may not fit the output type.
-  const bool scaledLater = problem.scaled && !isFp8(problem.input);
+  const bool scaledLater = problem.scaled && !bareProduct(problem, DataType::F32).scaled;
   if (scaledLater || problem.output == DataType::F32) return {DataType::F32};
   return {problem.output, DataType::F32};
 }
 
-bool coversEverything(const Problem& /*problem*/) { return true; }
+bool hasNoGroups(const Problem& problem) { return problem.groups == 0; }
 
 /// Unsupported if cuBLASLt has no algorithm.
 Result<Offer> offerCublasLt(const Request& request) {
@@ -223,7 +223,7 @@ Result<Offer> offerCublasLt(const Request& request) {
 
 }  // namespace
 
-constinit const Family kCublasLtFamily{"cublaslt", GemmBackend::CublasLt, coversEverything,
+constinit const Family kCublasLtFamily{"cublaslt", GemmBackend::CublasLt, hasNoGroups,
                                        offerCublasLt};
 
 bool hasSeparateEpilogue(const Plan& plan) {

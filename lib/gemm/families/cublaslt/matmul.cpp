@@ -11,6 +11,8 @@ namespace {
 
 namespace lt = vendor::lt;
 
+constexpr Version kFirstWithScaleModes{12, 9};
+
 int libraryType(DataType type) {
   switch (type) {
     case DataType::F16:
@@ -133,10 +135,18 @@ Result<Matmul::Descriptor> Matmul::operation(const Arguments& arguments) const {
     PTXKIT_TRY(attributes.set(lt::kScaleAPointer, arguments.scaleB));
     PTXKIT_TRY(attributes.set(lt::kScaleBPointer, arguments.scaleA));
   }
+  if (problem_.scaling != Scaling::Tensor) {
+    const bool rows = problem_.scaling == Scaling::Row;
+    PTXKIT_TRY(attributes.set(lt::kScaleAMode, rows ? lt::kScaleEachRow : lt::kScale128x128));
+    PTXKIT_TRY(attributes.set(lt::kScaleBMode, rows ? lt::kScaleEachRow : lt::kScale1x128));
+  }
   return owned;
 }
 
 Result<std::vector<lt::Algorithm>> Matmul::algorithms(void* handle, int most) const {
+  if (problem_.scaling != Scaling::Tensor && library_->version < kFirstWithScaleModes) {
+    return std::vector<lt::Algorithm>();
+  }
   // The heuristic reads no pointer's memory, but it takes the bias's alignment from its value.
   constexpr std::uintptr_t kAligned = 1 << 20;
   Arguments standIns;

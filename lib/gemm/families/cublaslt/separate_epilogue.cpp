@@ -27,7 +27,9 @@ Problem bareProduct(const Problem& problem, DataType type) {
   Problem product = problem;
   product.output = type;
   product.addend = product.bias = product.residual = false;
-  product.scaled = problem.scaled && isFp8(problem.input);
+  // Row scales wait for the epilogue, which needs no recent cuBLASLt or GPU.
+  product.scaled = problem.scaled && isFp8(problem.input) && problem.scaling != Scaling::Row;
+  if (!product.scaled) product.scaling = Scaling::Tensor;
   product.activation = Activation::None;
   product.customEpilogue.clear();
   product.ldd = roundUp(problem.n, kWidestAccessBytes / elementBytes(type));
@@ -39,7 +41,7 @@ KernelCode separateEpilogueCode(const Problem& problem, const Problem& product, 
   ConfigFields fields(problem);
   fields.set("kProduct", product.output).set("kProductPitch", product.ldd);
   fields.set("kThreads", kThreads).set("kVectorWidth", static_cast<int>(vectorWidth(problem)));
-  fields.set("kScaled", problem.scaled && !product.scaled);
+  fields.set("kScaled", problem.has(Scaling::Tensor) && !product.scaled);
   // This kernel waits for memory anyway, and runs on GPUs that have no tanh.approx.
   fields.set("kGeluByTanh", false);
   return cudaKernel({"epilogue/separate.cuh", "separateEpilogueKernel"}, fields,

@@ -9,7 +9,7 @@
 namespace ptxkit::gemm {
 namespace {
 
-static_assert(sizeof(Params) == 160, "portable/epilogue.ll declares the same struct");
+static_assert(sizeof(Params) == 176, "portable/epilogue.ll declares the same struct");
 
 constexpr int kStages = 3;
 constexpr int kStageRowBytes = 128;
@@ -171,6 +171,10 @@ class PortableConfig : public JitConfig {
   Schedule schedule_;
 };
 
+bool portableCovers(const Problem& problem) {
+  return hasNarrowInputs(problem) && problem.groups == 0 && problem.scaling == Scaling::Tensor;
+}
+
 Result<Offer> offerPortable(const Request& request) {
   Offer offer;
   for (const Tiling& tiling : kTilings) {
@@ -186,7 +190,6 @@ Result<Offer> offerPortable(const Request& request) {
 
 }  // namespace
 
-constinit const Family kPortableFamily{"portable", GemmBackend::Jit, hasNarrowInputs,
-                                       offerPortable};
+constinit const Family kPortableFamily{"portable", GemmBackend::Jit, portableCovers, offerPortable};
 
 }  // namespace ptxkit::gemm

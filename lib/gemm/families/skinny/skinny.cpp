@@ -134,8 +134,9 @@ bool leads(const Problem& problem, const Machine& machine, const Config& config)
 }
 
 bool covers(const Problem& problem) {
-  return hasNarrowInputs(problem) && problem.m <= kMostRows &&
-         rowBytesOf(problem) % kChunkBytes == 0 && planInputs(problem, {}).repackedBytes() == 0;
+  return hasNarrowInputs(problem) && problem.m <= kMostRows && problem.groups == 0 &&
+         !problem.has(Scaling::Block) && rowBytesOf(problem) % kChunkBytes == 0 &&
+         planInputs(problem, {}).repackedBytes() == 0;
 }
 
 /// The pick, then its neighbours for the tuner. With no model of time, a cost is a place in line.

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
+#include "gemm/groups.h"
 #include "support/arithmetic.h"
 #include "support/text.h"
 
@@ -26,20 +28,33 @@ int boxRows(const Input& input, int rows, int parts, int sharers) {
   return mayOverlap || rows % (8 * boxes) == 0 ? static_cast<int>(roundUp(rows / boxes, 8)) : 0;
 }
 
+/// A group's tile loads only the boxes that hold its rows.
+int groupBoxRows(int tileRows) { return std::gcd(tileRows, tileRows > 128 ? 64 : 32); }
+
 bool readsMatrix(const Problem& problem) { return problem.addend || problem.residual; }
 
 void chooseShifts(const Problem& problem, Sm90Config& config) {
   // An element may be computed twice only if that cannot be seen, as it could when C is D.
-  if (readsMatrix(problem) || !problem.customEpilogue.empty()) return;
+  if (readsMatrix(problem) || !problem.customEpilogue.empty() || problem.groups > 0) return;
   const auto canShift = [&](const Input& input, std::int64_t extent, int tile, bool isColumns) {
     const bool needsAlignment =
         input.transposed || (isColumns && (config.tmaStore || !config.stagedStore));
     const bool varies = problem.dynamicM && !isColumns;
+    // Its segments would no longer lie within B's blocks.
+    if (isColumns && problem.has(Scaling::Block)) return false;
     return extent >= tile && ((extent % 8 == 0 && !varies) || !needsAlignment);
   };
   config.shiftX = canShift(config.x, config.x.rows, config.tileX, config.swapped);
   config.shiftY = canShift(config.y, config.swapped ? problem.m : problem.outputColumns(),
                            config.outputY, !config.swapped);
+}
+
+/// Only the GPU knows the tiles, so these are the most that there can be, on a full grid.
+void divideGroups(const Problem& problem, const Machine& machine, Sm90Config& config) {
+  (config.swapped ? config.clusterTilesY : config.clusterTilesX) += problem.groups;
+  config.workTiles = config.clusterTilesX * config.clusterTilesY;
+  config.clusters = machine.residentClusters[config.clusterSize()];
+  config.waves = std::max<std::int64_t>(2, ceilDiv(config.workTiles, config.clusters));
 }
 
 void divideWork(const Problem& problem, const Machine& machine, Sm90Config& config) {
@@ -48,6 +63,7 @@ void divideWork(const Problem& problem, const Machine& machine, Sm90Config& conf
   config.clusterTilesX = ceilDiv(extentX, config.tileX * config.clusterX);
   config.clusterTilesY = ceilDiv(extentY, config.outputY * config.clusterY);
   config.steps = ceilDiv(rowBytesOf(problem), kBlockRowBytes * config.blocksPerStage);
+  if (problem.groups > 0) return divideGroups(problem, machine, config);
   config.workTiles =
       config.clusterTilesX * config.clusterTilesY * config.globalSplits * problem.batch;
   config.waves = ceilDiv(config.workTiles, machine.residentClusters[config.clusterSize()]);
@@ -68,6 +84,12 @@ bool streamsOutput(const Problem& problem, std::int64_t m) {
 }
 
 void chooseRasterGroup(const Problem& problem, Sm90Config& config) {
+  if (problem.groups > 0) {
+    constexpr int kRowsInRasterGroup = 2048;
+    config.rasterGroup = std::max(1, kRowsInRasterGroup / config.tileRows() /
+                                         (config.swapped ? config.clusterY : config.clusterX));
+    return;
+  }
   // Blocks that start together have their equal requests merged, so they share the larger operand.
   if (config.waves == 1) {
     config.rasterGroup = config.xIsLarger() ? 1 : static_cast<int>(config.clusterTilesX);
@@ -97,7 +119,7 @@ void chooseStore(const Problem& problem, Sm90Config& config) {
   constexpr int kFewestRowsToStage = 32;
   config.stagedStore = config.splits() == 1 && elementBytes(problem.output) == 2 &&
                        config.tileX == 64 * config.consumers * config.mmaTiles() &&
-                       problem.m >= kFewestRowsToStage;
+                       (problem.groups > 0 ? config.tileRows() : problem.m) >= kFewestRowsToStage;
   config.tmaStore = config.stagedStore && problem.alignment >= 16 && problem.ldd % 8 == 0 &&
                     problem.strideD % 8 == 0 && problem.outputColumns() % 8 == 0;
   config.tmaAddends = config.tmaStore && readsMatrix(problem);
@@ -105,6 +127,31 @@ void chooseStore(const Problem& problem, Sm90Config& config) {
   // The padding spreads a warp's writes over all banks.
   config.reducePitch =
       config.swapped ? roundUp(config.tileX, 16) + 4 : roundUp(config.tileY, 16) + 8;
+}
+
+void layOutScales(const Problem& problem, Sm90Config& config) {
+  if (!problem.has(Scaling::Block)) return;
+  std::int64_t segment = std::gcd(config.swapped ? config.tileX : config.outputY, kScaleBlock);
+  if (problem.activation == Activation::SwiGlu)
+    segment = std::gcd(segment, problem.outputColumns());
+  // A thread's adjacent columns are 8 apart, so a shorter segment gains nothing.
+  config.scaleSegment = segment < 8 ? 1 : static_cast<int>(segment);
+  const auto bytesFor = [&](int rows, bool isB) {
+    return static_cast<int>(roundUp(ceilDiv(rows, isB ? config.scaleSegment : 1) * 4, 16));
+  };
+  config.scaleBytesX = bytesFor(64 * config.consumers * config.mmaTiles(), config.swapped);
+  config.scaleBytes = config.scaleBytesX + bytesFor(config.tileY, !config.swapped);
+}
+
+/// What a consumer thread holds of them during the main loop.
+int scaleRegisters(const Problem& problem, const Sm90Config& config) {
+  if (problem.has(Scaling::Row)) {
+    const auto alongY = productColumnsPerOutput(problem) * ceilDiv(config.outputY, 64);
+    return 2 * (config.mmaTiles() + static_cast<int>(alongY));
+  }
+  if (!problem.has(Scaling::Block)) return 0;
+  const bool eachColumn = config.swapped || config.scaleSegment == 1;
+  return 2 + config.tileY / (eachColumn ? 4 : config.scaleSegment);
 }
 
 bool fitRegisters(const Problem& problem, Sm90Config& config) {
@@ -120,7 +167,7 @@ bool fitRegisters(const Problem& problem, Sm90Config& config) {
   const int biasAlongY =
       productColumnsPerOutput(problem) * static_cast<int>(ceilDiv(config.outputY, 64));
   const int bias = !problem.bias ? 0 : (config.swapped ? 2 * config.mmaTiles() : biasAlongY);
-  const int addends = bias + (config.tmaAddends ? 4 : 0);
+  const int addends = bias + (config.tmaAddends ? 4 : 0) + scaleRegisters(problem, config);
   const int accumulators = config.mmaTiles() * config.tileY / 2;
   const int promotion = isFp8(problem.input) ? config.tileY / 2 : 0;
   const int spare = config.consumerRegisters - kOtherRegisters - accumulators - promotion - addends;
@@ -138,7 +185,10 @@ bool fitRegisters(const Problem& problem, Sm90Config& config) {
   return spare >= 0 && spare + promotion >= epilogue;
 }
 
-bool fitSharedMemory(const Machine& machine, Sm90Config& config) {
+bool fitSharedMemory(const Problem& problem, const Machine& machine, Sm90Config& config) {
+  // The tiles that the producer has found, and two numbers for each group.
+  const int groupTableBytes = problem.groups > 0 ? 32 * 16 + 8 * (problem.groups + 1) : 0;
+  const int stageScaleBytes = config.scaleBytes * config.blocksPerStage;
   const int stageBytes = config.stageBytes();
   const int subtiles = config.subtiles();
   const int bufferBytes = config.consumers * kMmaTileBytes;
@@ -146,10 +196,11 @@ bool fitSharedMemory(const Machine& machine, Sm90Config& config) {
   const int overrun =
       std::max(0, 64 * config.consumers * config.mmaTiles() - config.tileX - config.tileY) *
       kBlockRowBytes;
-  const int available = static_cast<int>(machine.sharedBytes) - kBarrierBytes - overrun;
+  const int available =
+      static_cast<int>(machine.sharedBytes) - kBarrierBytes - overrun - groupTableBytes;
 
   const auto stagesBeside = [&](int buffers) {
-    return (available - buffers * bufferBytes) / stageBytes;
+    return (available - buffers * bufferBytes) / (stageBytes + stageScaleBytes);
   };
   // A shallow tile is over before TMA has sent the last one through a lone buffer. A
   // second is worth a stage, as long as four remain.
@@ -166,8 +217,8 @@ bool fitSharedMemory(const Machine& machine, Sm90Config& config) {
   config.stages =
       static_cast<int>(std::min<std::int64_t>({fitting, std::max(used, forResults), kMostStages}));
   if (config.stagingBuffers > 0) {
-    config.stagingBuffers =
-        std::min(subtiles, (available - config.stages * stageBytes) / bufferBytes);
+    config.stagingBuffers = std::min(
+        subtiles, (available - config.stages * (stageBytes + stageScaleBytes)) / bufferBytes);
   }
 
   // A split's accumulators take the place of the stages.
@@ -176,7 +227,9 @@ bool fitSharedMemory(const Machine& machine, Sm90Config& config) {
   config.stagingOffset =
       std::max(config.stages * stageBytes, static_cast<int>(roundUp(splitBytes, 1024)));
   config.barrierOffset = config.stagingOffset + config.stagingBuffers * bufferBytes + overrun;
-  config.sharedBytes = config.barrierOffset + kBarrierBytes;
+  config.scaleOffset = config.barrierOffset + kBarrierBytes;
+  config.groupTableOffset = config.scaleOffset + config.stages * stageScaleBytes;
+  config.sharedBytes = config.groupTableOffset + groupTableBytes;
   return config.stages >= std::max(std::min<std::int64_t>(3, used), forResults) &&
          config.sharedBytes <= machine.sharedBytes;
 }
@@ -219,6 +272,9 @@ std::optional<Sm90Config> configure(const Problem& problem, const Inputs& inputs
   config.boxRowsX = boxRows(config.x, choice.tileX, 1, choice.clusterY);
   config.boxRowsY =
       boxRows(config.y, choice.tileY, productColumnsPerOutput(problem), choice.clusterX);
+  if (problem.groups > 0) {
+    (choice.swapped ? config.boxRowsY : config.boxRowsX) = groupBoxRows(choice.tileRows());
+  }
   if ((choice.swapped && problem.activation == Activation::SwiGlu) ||
       choice.clusterSize() > kLargestCluster ||
       machine.residentClusters[choice.clusterSize()] == 0 || config.boxRowsX == 0 ||
@@ -235,7 +291,9 @@ std::optional<Sm90Config> configure(const Problem& problem, const Inputs& inputs
   chooseRasterGroup(problem, config);
   chooseStore(problem, config);
   chooseShifts(problem, config);
-  if (!fitRegisters(problem, config) || !fitSharedMemory(machine, config)) return std::nullopt;
+  layOutScales(problem, config);
+  if (!fitRegisters(problem, config) || !fitSharedMemory(problem, machine, config))
+    return std::nullopt;
   chooseStagger(problem, config);
   return config;
 }
@@ -246,7 +304,7 @@ Sm90Config withRows(const Problem& problem, const Machine& machine, Sm90Config c
   int& boxRowsA = config.swapped ? config.boxRowsY : config.boxRowsX;
   const int sharers = config.swapped ? config.clusterX : config.clusterY;
   a.rows = m;
-  if (!a.transposed && sharers == 1)
+  if (!a.transposed && sharers == 1 && problem.groups == 0)
     boxRowsA = static_cast<int>(std::min<std::int64_t>(boxRowsA, m));
   divideWork(problem, machine, config);
   chooseRasterGroup(problem, config);

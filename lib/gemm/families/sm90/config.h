@@ -32,6 +32,8 @@ struct Sm90Choice {
   int mmaTiles() const { return (tileX + 64 * consumers - 1) / (64 * consumers); }
   int clusterSize() const { return clusterX * clusterY * clusterSplits; }
   int stageBytes() const { return (tileX + tileY) * 128 * blocksPerStage; }
+  /// A block's rows of A.
+  int tileRows() const { return swapped ? tileY : tileX; }
   int splits() const { return clusterSplits * globalSplits; }
 };
 
@@ -67,6 +69,10 @@ struct Sm90Config : Sm90Choice {
   /// Each warpgroup ends a tile this many steps before the next one does.
   int stagger = 0;
   int stagingOffset = 0, barrierOffset = 0, sharedBytes = 0;
+  /// With block scales: the rows of B's tile that are sure to share one, and the bytes of a block
+  /// of k's scales, of which X's come first.
+  int scaleSegment = 0, scaleBytes = 0, scaleBytesX = 0;
+  int scaleOffset = 0, groupTableOffset = 0;
   int producerRegisters = 0, consumerRegisters = 0;
 
   /// A warpgroup's part of a tile passes through shared memory in this many subtiles of 64 by 64.

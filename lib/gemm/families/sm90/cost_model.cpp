@@ -11,17 +11,6 @@ namespace {
 /// Equal requests of this many blocks in a row cost L2 as one, unless the blocks form clusters.
 constexpr int kNeighbours = 4;
 
-/// The largest of the limits, and a little more where others come close to it.
-double softMaximum(std::initializer_list<double> limits) {
-  const double largest = std::max(limits);
-  double sum = 0;
-  for (const double limit : limits) {
-    const double square = limit / largest * limit / largest;
-    sum += square * square * square * square * square;
-  }
-  return largest * std::pow(sum, 0.1);
-}
-
 class Estimate {
  public:
   Estimate(const Problem& problem, const Sm90Config& config, const CostConstants& constants)
@@ -159,7 +148,11 @@ class Estimate {
               : (config_.consumers * config_.mmaTiles() == 2 ? c_.promotionTwoTiles
                                                              : c_.promotionMoreTiles) /
                     config_.tileY;
-    return busy * (1 + gaps + lateRelease) + promotion;
+    // With swap-AB each column has a block scale of its own, to load and to multiply by.
+    const double scaling = problem_.has(Scaling::Block) && config_.swapped
+                               ? config_.mmaTiles() * config_.tileY * (alone ? 0.75 : 0.4)
+                               : 0;
+    return busy * (1 + gaps + lateRelease) + promotion + scaling;
   }
 
   /// Each MMA tile reads its 64 rows and all of Y, at about a row a cycle.
@@ -192,6 +185,16 @@ class Estimate {
 };
 
 }  // namespace
+
+double softMaximum(std::initializer_list<double> limits) {
+  const double largest = std::max(limits);
+  double sum = 0;
+  for (const double limit : limits) {
+    const double square = limit / largest * limit / largest;
+    sum += square * square * square * square * square;
+  }
+  return largest * std::pow(sum, 0.1);
+}
 
 double estimateTime(const Problem& problem, const Machine& machine, const Sm90Config& config,
                     const CostConstants& constants) {

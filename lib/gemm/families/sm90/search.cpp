@@ -1,3 +1,4 @@
+#include <span>
 #include <utility>
 
 #include "gemm/families/sm90/sm90.h"
@@ -14,6 +15,7 @@ struct RowTiling {
 constexpr RowTiling kRowTilings[] = {{8, 1},   {16, 1},  {24, 1},  {32, 1}, {40, 1},  {48, 1},
                                      {56, 1},  {64, 1},  {80, 2},  {96, 2}, {112, 2}, {128, 2},
                                      {160, 3}, {192, 3}, {224, 2}, {256, 2}};
+constexpr RowTiling kGroupRowTilings[] = {{16, 1}, {32, 1}, {64, 1}, {128, 2}, {192, 3}, {256, 2}};
 constexpr std::pair<int, int> kSharings[] = {{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}};
 
 class Search {
@@ -22,6 +24,7 @@ class Search {
       : problem_(problem), machine_(machine), inputs_(sm90Inputs(problem)) {}
 
   std::vector<Sm90Config> run() {
+    if (problem_.groups > 0) return runForGroups();
     for (const bool swapped : {false, true}) {
       for (const auto [tileX, consumers] : kRowTilings) {
         for (int tileY = 8; tileY <= 256; tileY += 8) {
@@ -33,6 +36,24 @@ class Search {
   }
 
  private:
+  /// No tile can be fitted to rows that are not known, so there are few to choose from.
+  std::vector<Sm90Config> runForGroups() {
+    for (const auto [tileX, consumers] : kGroupRowTilings) {
+      for (const int tileY : {8, 16, 32, 64, 96, 128, 160, 192, 256}) {
+        for (const auto& [clusterX, clusterY] : std::span(kSharings).first(3)) {
+          Sm90Choice choice{false, tileX, tileY, consumers, clusterX, clusterY};
+          const bool hasSecondTileY = tileY < problem_.n || clusterY == 1;
+          if (tileY >= 64 && hasSecondTileY && (tileX >= 128 || choice.clusterSize() == 1))
+            add(choice);
+          choice.swapped = true;
+          const bool mayShare = clusterY == 1 && tileY >= 64 && tileX < problem_.n;
+          if (tileX >= 64 && (choice.clusterSize() == 1 || mayShare)) add(choice);
+        }
+      }
+    }
+    return std::move(found_);
+  }
+
   void trySharings(Sm90Choice choice) {
     const std::int64_t extentX = choice.swapped ? problem_.n : problem_.m;
     const std::int64_t extentY = choice.swapped ? problem_.m : problem_.n;

@@ -37,11 +37,26 @@ Result<TensorMap> mapMatrices(const Device& device, const void* address, int byt
                   .l2PromotionBytes(promotion));
 }
 
+/// A map of D that is one box high, and whose third axis moves that window down by a row. Its start
+/// lies before D, where no store reaches.
+Result<TensorMap> mapWindow(const Device& device, const void* d, const MatrixLayout& layout,
+                            Box box) {
+  const auto start = reinterpret_cast<std::uintptr_t>(d) - box.rows * layout.leading * 2;
+  return mapMatrices(device, reinterpret_cast<const void*>(start), 2,
+                     {box.rows, layout.columns, layout.leading, layout.rows + 1, layout.leading},
+                     box, 0);
+}
+
+double costOf(const Problem& problem, const Machine& machine, const Sm90Config& config) {
+  return problem.groups > 0 ? estimateGroupedTime(problem, machine, config)
+                            : estimateTime(problem, machine, config);
+}
+
 class Sm90KernelConfig : public JitConfig {
  public:
   Sm90KernelConfig(const Request& request, const Sm90Config& config)
       : JitConfig(request, config.swapped ? Inputs{config.y, config.x} : Inputs{config.x, config.y},
-                  estimateTime(request.problem, request.machine, config)),
+                  costOf(request.problem, request.machine, config)),
         config_(config) {}
 
   ConfigId id() const override { return idOf(config_); }
@@ -63,7 +78,7 @@ class Sm90KernelConfig : public JitConfig {
     Params params = call.params;
     const Sm90Config run = params.m == problem().m ? config_ : runWith(params.m);
     params.boxRowsA = run.boxRowsA();
-    if (problem().dynamicM) params.order = tileOrderOf(run);
+    if (problem().dynamicM && problem().groups == 0) params.order = tileOrderOf(run);
     PTXKIT_TRY_ASSIGN(const TensorMap mapX, mapInput(call.device, run.swapped ? params.b : params.a,
                                                      run.x, run.boxRowsX));
     PTXKIT_TRY_ASSIGN(const TensorMap mapY, mapInput(call.device, run.swapped ? params.a : params.b,
@@ -104,7 +119,8 @@ class Sm90KernelConfig : public JitConfig {
     // The model was fitted to no such kernel, so this only keeps them from being chosen.
     constexpr double kOverhangPenalty = 1.5;
     const Sm90Config run = runWith(m);
-    return estimateTime(problem(), machine(), run) * (overhangsA(run) ? kOverhangPenalty : 1);
+    const bool overhangs = problem().groups == 0 && overhangsA(run);
+    return costOf(problem(), machine(), run) * (overhangs ? kOverhangPenalty : 1);
   }
 
  private:
@@ -122,11 +138,13 @@ class Sm90KernelConfig : public JitConfig {
   Result<void> addSubtileMaps(const ProductCall& call, const void* matrix, EpilogueMaps& to) const {
     MatrixLayout layout = layoutD(problem());
     layout.rows = call.params.m;
+    const bool isWindow = problem().groups > 0 && to.count == 0;
     for (const int width : {config_.outputY >= 64 ? 64 : 0, config_.outputY % 64}) {
       TensorMap& map = to.maps.at(to.count++);
       if (matrix == nullptr || width == 0) continue;
       const Box box = config_.swapped ? Box{64, width} : Box{width, 64};
-      PTXKIT_TRY_ASSIGN(map, mapMatrices(call.device, matrix, 2, layout, box, 0));
+      PTXKIT_TRY_ASSIGN(map, isWindow ? mapWindow(call.device, matrix, layout, box)
+                                      : mapMatrices(call.device, matrix, 2, layout, box, 0));
     }
     return {};
   }
@@ -148,6 +166,7 @@ class Sm90KernelConfig : public JitConfig {
     fields.set("kShiftX", config_.shiftX).set("kShiftY", config_.shiftY);
     fields.set("kClusterSplits", config_.clusterSplits);
     fields.set("kSteps", static_cast<int>(config_.steps));
+    if (problem().groups > 0) fields.set("kGroupTableOffset", config_.groupTableOffset);
   }
 
   void addPipeline(ConfigFields& fields) const {
@@ -164,6 +183,9 @@ class Sm90KernelConfig : public JitConfig {
     fields.set("kBatchedX", x.matrices > 1).set("kBatchedY", y.matrices > 1);
     fields.set("kPrefetchX", prefetches(x)).set("kPrefetchY", prefetches(y));
     fields.set("kPitchX", x.leading * bytes).set("kPitchY", y.leading * bytes);
+    if (!problem().has(Scaling::Block)) return;
+    fields.set("kScaleSegment", config_.scaleSegment).set("kScaleOffset", config_.scaleOffset);
+    fields.set("kScaleBytes", config_.scaleBytes).set("kScaleBytesX", config_.scaleBytesX);
   }
 
   void addEpilogue(ConfigFields& fields) const {

@@ -11,6 +11,18 @@ PTXKIT_DEVICE float productScale(const Params& params) {
   return Config::kScaled ? params.alpha * *params.scaleA * *params.scaleB : params.alpha;
 }
 
+/// With row scales. A row or column out of range stands for the last one.
+template <class Config>
+PTXKIT_DEVICE float rowScale(const Params& params, int row) {
+  return params.scaleA[min(row, rowsOf<Config>(params) - 1)];
+}
+
+/// B has a `part` of kColumns rows for each group, or for each half of one with SwiGLU.
+template <class Config>
+PTXKIT_DEVICE float columnScale(const Params& params, int part, int column) {
+  return params.scaleB[i64{part} * Config::kColumns + min(column, Config::kColumns - 1)];
+}
+
 template <class Config>
 PTXKIT_DEVICE bool readsAddend(const Params& params) {
   return Config::kAddend && params.beta != 0;
@@ -63,6 +75,30 @@ template <class Config, int kWidth = 4>
 struct ProductVector {
   Vector<kWidth> halves[Config::kHalves];
 };
+
+/// Ones, unless the problem has row scales.
+template <class Config, int kWidth>
+PTXKIT_DEVICE ProductVector<Config, kWidth> rowScalesAt(const Params& params, Position at) {
+  ProductVector<Config, kWidth> scales;
+#pragma unroll
+  for (int i = 0; i < Config::kHalves * kWidth; ++i) {
+    scales.halves[i / kWidth].values[i % kWidth] =
+        Config::kRowScaled ? rowScale<Config>(params, at.row) *
+                                 columnScale<Config>(params, i / kWidth, at.column + i % kWidth)
+                           : 1;
+  }
+  return scales;
+}
+
+template <class Config, int kWidth>
+PTXKIT_DEVICE ProductVector<Config, kWidth> operator*(ProductVector<Config, kWidth> product,
+                                                      const ProductVector<Config, kWidth>& scales) {
+#pragma unroll
+  for (int i = 0; i < Config::kHalves * kWidth; ++i) {
+    product.halves[i / kWidth].values[i % kWidth] *= scales.halves[i / kWidth].values[i % kWidth];
+  }
+  return product;
+}
 
 /// The whole epilogue, from the scale to the store.
 template <class Config, int kWidth>

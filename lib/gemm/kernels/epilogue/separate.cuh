@@ -27,7 +27,8 @@ __global__ void __launch_bounds__(Config::kThreads)
                                                            half * Config::kColumns + at.column);
     loaded.halves[half] = widen(stored);
   }
-  storeWithEpilogue(params, productScale<Config>(params), at, loaded);
+  storeWithEpilogue(params, productScale<Config>(params), at,
+                    loaded * rowScalesAt<Config, kWidth>(params, at));
 }
 
 }  // namespace ptxkit

@@ -37,15 +37,26 @@ struct TileLoader {
     return kParts == 1 ? origin + row : origin + row % kPartRows + row / kPartRows * kPartStride;
   }
 
+  PTXKIT_DEVICE void loadBox(u32 to, int3 at, u32 barrier) const {
+    if constexpr (kSharers == 1) {
+      ptx::tmaLoad(to, map, at, barrier);
+    } else {
+      ptx::tmaLoadMulticast(to, map, at, barrier, sharers);
+    }
+  }
+
+  /// Only the first boxes, for a tile that reaches past the end of its group.
+  PTXKIT_DEVICE void loadFirst(int boxes, u32 to, int origin, int k, u32 barrier) const {
+#pragma unroll
+    for (int turn = 0; turn < ceilDiv(kRows / kBoxRows, kSharers); ++turn) {
+      const int box = turn * kSharers + share, row = box * kBoxRows;
+      if (box < boxes) loadBox(to + row * 128, {k, origin + row, 0}, barrier);
+    }
+  }
+
   PTXKIT_DEVICE void load(u32 to, int origin, int k, int batch, u32 barrier) const {
     const int matrix = kBatched ? batch : 0;
-    const auto loadRows = [&](int line, int3 at) {
-      if constexpr (kSharers == 1) {
-        ptx::tmaLoad(to + line * 128, map, at, barrier);
-      } else {
-        ptx::tmaLoadMulticast(to + line * 128, map, at, barrier, sharers);
-      }
-    };
+    const auto loadRows = [&](int line, int3 at) { loadBox(to + line * 128, at, barrier); };
     if constexpr (kTransposed) {
       const int firstK = share * kBoxRows;
 #pragma unroll
@@ -78,7 +89,40 @@ class OperandLoader {
 
   PTXKIT_DEVICE void loadStep(const WorkTile<Config>& tile, int step,
                               PipelineState<Config> state) const {
-    constexpr int kBlocks = Config::kBlocksPerStage, kBlockK = 128 / Config::kInputBytes;
+    if constexpr (kGrouped<Config>) {
+      loadGroupStep(tile, step, state);
+    } else {
+      loadDenseStep(tile, step, state);
+    }
+  }
+
+ private:
+  static constexpr int kBlocks = Config::kBlocksPerStage, kBlockK = 128 / Config::kInputBytes;
+
+  PTXKIT_DEVICE void loadGroupStep(const WorkTile<Config>& tile, int step,
+                                   PipelineState<Config> state) const {
+    constexpr int kTileA = Config::kSwapAB ? Config::kTileY : Config::kTileX;
+    constexpr int kBoxA = Config::kSwapAB ? Config::kBoxRowsY : Config::kBoxRowsX;
+    const int bytesB =
+        Config::kSwapAB ? LoaderX::bytes(Config::kBoxRowsX) : LoaderY::bytes(Config::kBoxRowsY);
+    const int boxes = u32(min(max(tile.rowEnd - tile.firstRow(), 0), kTileA) + kBoxA - 1) / kBoxA;
+    producerAcquire(state, (boxes * kBoxA * 128 + bytesB) * kBlocks);
+#pragma unroll
+    for (int block = 0; block < kBlocks; ++block) {
+      const int k = (step * kBlocks + block) * kBlockK;
+      const u32 x = state.data() + Layout::x(block), y = state.data() + Layout::y(block);
+      if constexpr (Config::kSwapAB) {
+        x_.load(x, tile.x, k, tile.group, state.fullBarrier());
+        y_.loadFirst(boxes, y, tile.y, k, state.fullBarrier());
+      } else {
+        y_.load(y, tile.y, k, tile.group, state.fullBarrier());
+        x_.loadFirst(boxes, x, tile.x, k, state.fullBarrier());
+      }
+    }
+  }
+
+  PTXKIT_DEVICE void loadDenseStep(const WorkTile<Config>& tile, int step,
+                                   PipelineState<Config> state) const {
     const int rowsX = Config::kDynamicM && !Config::kSwapAB ? params_.boxRowsA : Config::kBoxRowsX;
     const int rowsY = Config::kDynamicM && Config::kSwapAB ? params_.boxRowsA : Config::kBoxRowsY;
     producerAcquire(state, (LoaderX::bytes(rowsX) + LoaderY::bytes(rowsY)) * kBlocks);
@@ -90,7 +134,6 @@ class OperandLoader {
     }
   }
 
- private:
   using Rank = ClusterRank<Config>;
   using Layout = StageLayout<Config>;
   using LoaderX = TileLoader<Config::kTileX, 1, 0, Config::kClusterY, Config::kBoxRowsX,

@@ -1,11 +1,12 @@
 // The ring of stages between one producer thread and kConsumers warpgroups. Each stage has a full
-// barrier, which TMA signals, and an empty barrier, which the consumers do.
+// barrier, which TMA and any warp that loads scales signal, and an empty barrier, which the
+// consumers do.
 #pragma once
 
 #include "gemm/kernels/ptx/cluster.cuh"
 #include "gemm/kernels/ptx/mbarrier.cuh"
 #include "gemm/kernels/ptx/memory.cuh"
-#include "gemm/kernels/scheduler/tile_scheduler.cuh"
+#include "gemm/kernels/scheduler/group_scheduler.cuh"
 
 namespace ptxkit {
 
@@ -41,7 +42,7 @@ PTXKIT_DEVICE void initPipeline() {
 #pragma unroll
   for (int stage = 0; stage < Config::kStages; ++stage) {
     const PipelineState<Config> state{stage};
-    ptx::mbarrierInit(state.fullBarrier(), 1);
+    ptx::mbarrierInit(state.fullBarrier(), Config::kBlockScaled ? 1 + 32 : 1);
     ptx::mbarrierInit(state.emptyBarrier(), Config::kConsumers * 4 * kMulticastBlocks<Config>);
   }
   ptx::fenceMbarrierInit();

@@ -17,6 +17,13 @@ PTXKIT_DEVICE u32 packPair(float low, float high) {
   return pair;
 }
 
+/// As packPair(), and what is too large becomes the largest number. It needs sm_89.
+PTXKIT_DEVICE u16 packE4m3(float low, float high) {
+  u16 pair;
+  asm("cvt.rn.satfinite.e4m3x2.f32 %0, %1, %2;" : "=h"(pair) : "f"(high), "f"(low));
+  return pair;
+}
+
 template <DataType kType>
 PTXKIT_DEVICE u16 narrow(float value) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800

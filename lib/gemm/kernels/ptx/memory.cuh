@@ -13,6 +13,36 @@ PTXKIT_DEVICE void prefetchL2(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
+template <class T>
+PTXKIT_DEVICE T* sharedAt(u32 offset) {
+  return reinterpret_cast<T*>(shared + offset);
+}
+
+/// Starts to copy one float to shared memory.
+PTXKIT_DEVICE void cpAsync(u32 to, const float* from) {
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(from) : "memory");
+}
+
+/// Arrives, as one of the barrier's expected threads, once this thread's copies have landed.
+PTXKIT_DEVICE void cpAsyncArrive(u32 barrier) {
+  asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(barrier) : "memory");
+}
+
+PTXKIT_DEVICE void cpAsyncWaitAll() { asm volatile("cp.async.wait_all;" ::: "memory"); }
+
+/// Unlike a plain load, it stays where it is written.
+PTXKIT_DEVICE float loadShared(u32 address) {
+  float value;
+  asm volatile("ld.shared.f32 %0, [%1];" : "=f"(value) : "r"(address));
+  return value;
+}
+
+PTXKIT_DEVICE float2 loadSharedPair(u32 address) {
+  float2 pair;
+  asm volatile("ld.shared.v2.f32 {%0, %1}, [%2];" : "=f"(pair.x), "=f"(pair.y) : "r"(address));
+  return pair;
+}
+
 #define PTXKIT_LOAD_IF(policy)                                     \
   asm volatile(                                                    \
       "{ .reg .pred p; setp.ne.u32 p, %5, 0;\n"                    \

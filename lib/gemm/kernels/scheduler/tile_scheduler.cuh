@@ -33,6 +33,14 @@ template <class Config>
 struct WorkTile {
   int batch, x, y;
   int globalSplit, firstStep, steps;
+  /// With groups: which of B's matrices it takes, and where that group's rows of A and D end.
+  int group, rowEnd;
+
+  PTXKIT_DEVICE int firstRow() const { return Config::kSwapAB ? y : x; }
+  PTXKIT_DEVICE int firstColumn() const { return Config::kSwapAB ? x : y; }
+  PTXKIT_DEVICE int endOfRows(const Params& params) const {
+    return kGrouped<Config> ? rowEnd : rowsOf<Config>(params);
+  }
 
   PTXKIT_DEVICE Position position(int offsetX, int offsetY) const {
     return Config::kSwapAB ? Position{batch, y + offsetY, x + offsetX}
@@ -42,7 +50,7 @@ struct WorkTile {
 
 /// Work tiles are numbered by cluster, and each of the c clusters takes every c-th. The producer
 /// and the consumers each ask a scheduler, and must get the same tiles, or the block hangs.
-template <class Config>
+template <class Config, bool kForGroups = kGrouped<Config>>
 class TileScheduler {
  public:
   /// D's largest size along X and Y, in elements and in the tiles of a cluster. They are constants
@@ -72,7 +80,7 @@ class TileScheduler {
     u32 x, y;
     gemm::rasterize(order(), index, x, y);
     const ClusterRank<Config> rank;
-    WorkTile<Config> tile;
+    WorkTile<Config> tile = {};
     tile.batch = Config::kBatch == 1 ? 0 : index / order().perMatrix / Config::kGlobalSplits;
     tile.x = (x * Config::kClusterX + rank.x) * Config::kTileX;
     tile.y = (y * Config::kClusterY + rank.y) * Config::kOutputY;
@@ -88,6 +96,10 @@ class TileScheduler {
     tile.steps = kEach + (kLonger > 0 && split < kLonger ? 1 : 0);
     return tile;
   }
+
+  /// For the warps that load. Where a tile is costly to find, they hand it on to the consumers.
+  PTXKIT_DEVICE WorkTile<Config> find(int index) const { return tileAt(index); }
+  PTXKIT_DEVICE void publish(int /*index*/, const WorkTile<Config>& /*tile*/) const {}
 
  private:
   /// The TileOrder of Config::kM rows.

@@ -164,10 +164,12 @@ __global__ void __launch_bounds__(32 * Config::kWarps, 1)
 #pragma unroll 1
   for (int vector = threadIdx.x; vector < vectors; vector += 32 * Config::kWarps) {
     const int row = vector / kVectorsPerRow, column = vector % kVectorsPerRow * 4;
+    const Position at{corner.batch, row, corner.column + column};
+    const auto scales = rowScalesAt<Config, 4>(params, at);
     const auto product = reducePartials<Config, Loop::kPartials>([&](int index, bool isUp) {
       return *reinterpret_cast<const float4*>(&partials[index][row][column + isUp * kTileColumns]);
     });
-    storeWithEpilogue(params, scale, {corner.batch, row, corner.column + column}, product);
+    storeWithEpilogue(params, scale, at, product * scales);
   }
 }
 

@@ -24,7 +24,7 @@ struct Pair {
   PTXKIT_DEVICE Pair(int consumer, int mmaTile, int index)
       : mmaTile(mmaTile),
         index(index),
-        x((consumer * Config::kMmaTiles + mmaTile) * 64 + threadIdx.x / 32 % 4 * 16 +
+        x(placeOfMmaTile<Config>(consumer, mmaTile) * 64 + threadIdx.x / 32 % 4 * 16 +
           index % 2 * 8 + threadIdx.x % 32 / 4),
         y(index / 2 * 8 + threadIdx.x % 4 * 2) {}
 
@@ -89,11 +89,14 @@ PTXKIT_DEVICE void storeDirectly(const Params& params, const WorkTile<Config>& t
                                  const Accumulators<Config>& acc, int consumer) {
   forEachPair<Config>(consumer, [&](Pair<Config> pair) {
     const Vector<2> vector = finishPair(params, tile, acc, pair);
+    const auto store = [&](Position at, const auto& values) {
+      if (!kGrouped<Config> || at.row < tile.rowEnd) storeVector<Config>(params, at, values);
+    };
     if constexpr (Config::kSwapAB) {
-      storeVector<Config>(params, tile.position(pair.x, pair.y), Vector<1>{{vector.values[0]}});
-      storeVector<Config>(params, tile.position(pair.x, pair.y + 1), Vector<1>{{vector.values[1]}});
+      store(tile.position(pair.x, pair.y), Vector<1>{{vector.values[0]}});
+      store(tile.position(pair.x, pair.y + 1), Vector<1>{{vector.values[1]}});
     } else {
-      storeVector<Config>(params, tile.position(pair.x, pair.y), vector);
+      store(tile.position(pair.x, pair.y), vector);
     }
   });
 }

@@ -18,10 +18,11 @@ class ClusterReduce {
       for (int half = 0; half < Config::kHalves; ++half) {
         const Vector<2> vector = pair.from(acc, half);
         if constexpr (Config::kSwapAB) {
-          *at<float>(offsetOf(pair.y, pair.x, half)) = vector.values[0];
-          *at<float>(offsetOf(pair.y + 1, pair.x, half)) = vector.values[1];
+          *ptx::sharedAt<float>(offsetOf(pair.y, pair.x, half)) = vector.values[0];
+          *ptx::sharedAt<float>(offsetOf(pair.y + 1, pair.x, half)) = vector.values[1];
         } else {
-          *at<float2>(offsetOf(pair.x, pair.y, half)) = {vector.values[0], vector.values[1]};
+          *ptx::sharedAt<float2>(offsetOf(pair.x, pair.y, half)) = {vector.values[0],
+                                                                    vector.values[1]};
         }
       }
     });
@@ -79,14 +80,9 @@ class ClusterReduce {
     return 4 * (row * Config::kReducePitch + (isUp ? kColumns : 0) + column);
   }
 
-  template <class T>
-  PTXKIT_DEVICE static T* at(u32 offset) {
-    return reinterpret_cast<T*>(ptx::shared + offset);
-  }
-
   PTXKIT_DEVICE static float4 read(u32 offset, int split) {
     if constexpr (kBlocks == 1) {
-      return *at<float4>(offset);
+      return *ptx::sharedAt<float4>(offset);
     } else {
       const ClusterRank<Config> rank;
       return ptx::loadFromCluster(

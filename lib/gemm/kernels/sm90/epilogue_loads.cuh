@@ -13,14 +13,16 @@ class TileBias {
  public:
   PTXKIT_DEVICE TileBias(const Params& params, const WorkTile<Config>& tile, int consumer) {
     if constexpr (Config::kBias) {
+      const i64 start = i64{tile.group} * Config::kN;
 #pragma unroll
       for (int i = 0; i < kParts; ++i) {
         if constexpr (Config::kSwapAB) {
-          held_[i] = fetchVector<Config, kWidth>(params.bias, 0,
+          held_[i] = fetchVector<Config, kWidth>(params.bias, start,
                                                  tile.x + Pair<Config>(consumer, i / 2, i % 2).x);
         } else {
-          held_[i] = fetchVector<Config, kWidth>(params.bias, i / kAcross * Config::kColumns,
-                                                 tile.y + i % kAcross * 64 + threadIdx.x % 32 * 2);
+          held_[i] =
+              fetchVector<Config, kWidth>(params.bias, start + i / kAcross * Config::kColumns,
+                                          tile.y + i % kAcross * 64 + threadIdx.x % 32 * 2);
         }
       }
     }
@@ -95,6 +97,11 @@ class AddendLoader {
       }
       state.advance();
     }
+  }
+
+  /// The stages that load() fills.
+  __host__ __device__ static constexpr int stages() {
+    return ceilDiv(kSubtiles<Config>, kPerStage);
   }
 
   /// Replaces each of the tile's accumulators by `combine(value, up, element)`.

@@ -1,6 +1,7 @@
 // The consumers' main loop. Each warpgroup owns kMmaTiles MMA tiles of 64 rows of X.
 #pragma once
 
+#include "gemm/kernels/pipeline/block_scales.cuh"
 #include "gemm/kernels/pipeline/operands.cuh"
 #include "gemm/kernels/ptx/warp.cuh"
 #include "gemm/kernels/ptx/wgmma.cuh"
@@ -18,6 +19,17 @@ constexpr int kStartBarrier = 0, kSplitBarrier = 1, kFirstWarpgroupBarrier = 2;
 template <class Config>
 constexpr int kFirstOrderBarrier = kFirstWarpgroupBarrier + Config::kConsumers;
 
+/// Which of the tile's MMA tiles a consumer's is. With groups they take turns, so that both have
+/// work in a tile that is half empty.
+template <class Config>
+PTXKIT_DEVICE constexpr int placeOfMmaTile(int consumer, int mmaTile) {
+  return kGrouped<Config> ? mmaTile * Config::kConsumers + consumer
+                          : consumer * Config::kMmaTiles + mmaTile;
+}
+
+/// The first of a thread's two rows in an MMA tile. The other is 8 further.
+PTXKIT_DEVICE int rowInMmaTile() { return threadIdx.x / 32 % 4 * 16 + threadIdx.x % 32 / 4; }
+
 /// One thread's.
 template <class Config>
 using Accumulators = float[Config::kMmaTiles][Config::kTileY / 2];
@@ -28,7 +40,17 @@ class Mainloop {
   using State = PipelineState<Config>;
 
   PTXKIT_DEVICE explicit Mainloop(int consumer)
-      : offsetX_(consumer * Config::kMmaTiles * kMmaTileBytes) {}
+      : offsetX_(placeOfMmaTile<Config>(consumer, 0) * kMmaTileBytes) {}
+
+  /// With groups, the producer finds each tile, and MMA tiles past the group's end are left out.
+  PTXKIT_DEVICE void awaitTile(const TileScheduler<Config>& scheduler, int index) {
+    if constexpr (kGrouped<Config>) {
+      consumerWait(state_);
+      const WorkTile<Config> tile = scheduler.tileAt(index);
+      // The shuffle tells the compiler that the warp agrees.
+      rowsLeft_ = __shfl_sync(~0U, tile.rowEnd - tile.firstRow(), 0) - offsetX_ / 128;
+    }
+  }
 
   /// Queues the first step, and until finish() the tensor cores have work between calls. For FP8
   /// neither holds. Were that step a turn of the loop, ptxas would serialise some kernels' wgmma.
@@ -105,8 +127,15 @@ class Mainloop {
   /// FP8 tensor cores add with about 14 bits, so each block's result moves to real fp32 registers.
   static constexpr bool kPromotes = Config::kInputBytes == 1;
 
+  PTXKIT_DEVICE bool hasRows(int mmaTile) const {
+    constexpr bool kMayBeEmpty =
+        kGrouped<Config> && !Config::kSwapAB && (Config::kTileX > 64 || Config::kClusterX > 1);
+    return !kMayBeEmpty || rowsLeft_ > placeOfMmaTile<Config>(0, mmaTile) * 64;
+  }
+
   PTXKIT_DEVICE void multiplyBlock(Fragment& acc, int block, int mmaTile, bool accumulate) const {
-    const int x = StageLayout<Config>::x(block) + mmaTile * kMmaTileBytes;
+    const int x =
+        StageLayout<Config>::x(block) + placeOfMmaTile<Config>(0, mmaTile) * kMmaTileBytes;
     const int y = StageLayout<Config>::y(block);
     Config::wgmma(acc, ptx::describe(state_.data() + offsetX_, x, Config::kTransposedX),
                   ptx::describe(state_.data(), y, Config::kTransposedY), accumulate);
@@ -125,10 +154,22 @@ class Mainloop {
     for (int block = 0; block < Config::kBlocksPerStage; ++block) {
 #pragma unroll
       for (int mmaTile = 0; mmaTile < Config::kMmaTiles; ++mmaTile) {
-        multiplyBlock(acc[mmaTile], block, mmaTile, accumulate || block > 0);
+        if (hasRows(mmaTile)) multiplyBlock(acc[mmaTile], block, mmaTile, accumulate || block > 0);
       }
     }
     ptx::wgmmaCommit();
+  }
+
+  PTXKIT_DEVICE auto scalesOf(int block, int mmaTile) const {
+    if constexpr (Config::kBlockScaled) {
+      const u32 first = offsetX_ / 128 + placeOfMmaTile<Config>(0, mmaTile) * 64;
+      return FragmentScales<Config>(state_, block, first + rowInMmaTile());
+    } else {
+      struct Ones {
+        PTXKIT_DEVICE float operator[](int) const { return 1; }
+      };
+      return Ones();
+    }
   }
 
   PTXKIT_DEVICE void stepWithPromotion(Accumulators<Config>& acc) const {
@@ -137,21 +178,28 @@ class Mainloop {
     consumerWait(state_);
 #pragma unroll
     for (int turn = 0; turn < kTurns; ++turn) {
+      if (!hasRows(turn % kTiles)) {
+        if (turn == kTurns - 1) consumerRelease(state_);
+        continue;
+      }
       ptx::fenceAccumulators(partial);
       ptx::wgmmaFence();
       multiplyBlock(partial, turn / kTiles, turn % kTiles, false);
       ptx::wgmmaCommit();
+      const auto scales = scalesOf(turn / kTiles, turn % kTiles);
       ptx::wgmmaWait<0>();
       ptx::fenceAccumulators(partial);
       if (turn == kTurns - 1) consumerRelease(state_);
 #pragma unroll
-      for (int i = 0; i < Config::kTileY / 2; ++i) acc[turn % kTiles][i] += partial[i];
+      for (int i = 0; i < Config::kTileY / 2; ++i) acc[turn % kTiles][i] += partial[i] * scales[i];
     }
   }
 
   State state_, previous_;
   int steps_ = 0;
   u32 offsetX_;
+  /// Of the group, from this consumer's first row on.
+  int rowsLeft_ = 0;
 };
 
 }  // namespace ptxkit::sm90

@@ -111,15 +111,30 @@ class StagedStore {
     syncWarpgroup();
     const Position at = subtile.position(tile, consumer_);
     if constexpr (!Config::kTmaStore) {
-      copySubtile(at, buffer, subtile);
+      copySubtile(at, tile.endOfRows(params_), buffer, subtile);
     } else if (isLeadingWarp() && ptx::electOne()) {
-      ptx::tmaStore(subtile.map(maps_), {at.column, at.row, at.batch}, ptx::sharedBase() + buffer);
+      const u32 from = ptx::sharedBase() + buffer;
+      if constexpr (kGrouped<Config>) {
+        // A group's map of D is one box high, and its third axis moves that window a row at a time.
+        // So TMA itself leaves out the rows past the group's end.
+        const int rows = min(tile.rowEnd - at.row, subtile.rows());
+        if (rows > 0) {
+          ptx::tmaStore(subtile.map(maps_), {at.column, subtile.rows() - rows, at.row + rows},
+                        from);
+        }
+      } else {
+        ptx::tmaStore(subtile.map(maps_), {at.column, at.row, at.batch}, from);
+      }
       ptx::tmaStoreCommit();
     }
+    // Without it, ptxas takes the warp to stay apart, and the main loop loses its uniform
+    // registers.
+    if constexpr (kGrouped<Config>) __syncwarp();
   }
 
   /// For rows that TMA cannot address: adjacent threads write adjacent elements.
-  PTXKIT_DEVICE void copySubtile(Position at, u32 buffer, Subtile<Config> subtile) const {
+  PTXKIT_DEVICE void copySubtile(Position at, int rowEnd, u32 buffer,
+                                 Subtile<Config> subtile) const {
     const int column = threadIdx.x % 64, firstRow = threadIdx.x / 64 % 2;
     if (column >= subtile.columns() || at.column + column >= Config::kColumns) return;
     u16* to = static_cast<u16*>(params_.d) + rowStart<Config>(params_, at) +
@@ -128,7 +143,7 @@ class StagedStore {
     for (int row = 0; row < subtile.rows(); row += 2) {
       const u32 offset = subtile.offsetOf(firstRow + row, column);
       const u16 bits = *reinterpret_cast<const u16*>(ptx::shared + buffer + offset);
-      if (at.row + firstRow + row < rowsOf<Config>(params_)) to[row * Config::kLdd] = bits;
+      if (at.row + firstRow + row < rowEnd) to[row * Config::kLdd] = bits;
     }
   }
 

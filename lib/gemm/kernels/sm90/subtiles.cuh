@@ -3,7 +3,7 @@
 #pragma once
 
 #include "gemm/kernels/ptx/tma.cuh"
-#include "gemm/kernels/scheduler/tile_scheduler.cuh"
+#include "gemm/kernels/sm90/mainloop.cuh"
 
 namespace ptxkit::sm90 {
 
@@ -47,7 +47,7 @@ struct Subtile {
         width(smaller(64, Config::kOutputY - firstY)) {}
 
   PTXKIT_DEVICE Position position(const WorkTile<Config>& tile, int consumer) const {
-    return tile.position((consumer * Config::kMmaTiles + mmaTile) * 64, firstY);
+    return tile.position(placeOfMmaTile<Config>(consumer, mmaTile) * 64, firstY);
   }
   PTXKIT_DEVICE const ptx::TensorMap& map(const SubtileMaps<Config>& maps) const {
     return width == 64 ? maps.whole : maps.rest;

@@ -19,6 +19,10 @@ struct Bounded {
   double value, error;
 };
 
+__device__ int groupOf(const Expectation& e, Place place) {
+  return e.groupOfRow == nullptr ? 0 : e.groupOfRow[place.row];
+}
+
 __device__ Bounded beforeActivation(const Expectation& e, Place place) {
   const long long columns = e.activation == kSwiGlu ? 2 * e.d.columns : e.d.columns;
   const ReferenceValue sum =
@@ -27,7 +31,7 @@ __device__ Bounded beforeActivation(const Expectation& e, Place place) {
   if (e.scaleA != nullptr) scale *= static_cast<double>(*e.scaleA) * *e.scaleB;
   const double product = scale * sum.value;
   const double addend = static_cast<double>(e.beta) * load(e.c, place);
-  const double bias = load(e.bias, {0, 0, place.column});
+  const double bias = load(e.bias, {0, groupOf(e, place), place.column});
   const double summing = fabs(scale) * e.accumulationError * (sum.norm + fabs(sum.value));
   const double rounding =
       (e.earlyRounding + kArithmeticError) * (fabs(product) + fabs(addend) + fabs(bias)) +
@@ -58,6 +62,7 @@ __device__ Bounded applyCustom(const Expectation& e, Place place, Bounded x) {
 }
 
 __device__ Bounded expect(const Expectation& e, Place place) {
+  if (groupOf(e, place) < 0) return {decode(poisonOf(e.d.format), e.d.format), 0};
   Bounded x = activate(e.activation, beforeActivation(e, place));
   if (e.activation == kSwiGlu) {
     const Bounded up = beforeActivation(e, {place.matrix, place.row, place.column + e.d.columns});
@@ -75,6 +80,7 @@ __device__ Bounded expect(const Expectation& e, Place place) {
 __device__ double errorOf(const Expectation& e, Place place) {
   const Bounded expected = expect(e, place);
   const unsigned bits = loadBits(e.d, place);
+  if (groupOf(e, place) < 0) return bits == poisonOf(e.d.format) ? 0 : 2;
   const double actual = decode(bits, e.d.format);
   if (isfinite(actual) && isfinite(expected.value)) {
     return fabs(actual - expected.value) / expected.error;

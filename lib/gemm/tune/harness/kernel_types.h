@@ -13,7 +13,15 @@ struct View {
   long long batchStep = 0, rowStep = 0, columnStep = 1;
 };
 
-enum class Pattern : int { Normal, Signs, Constant, Poison };
+/// Scales spread over eight powers of two below a given one. Those of ExactScales are powers of two
+/// from 1/4 to 4.
+enum class Pattern : int { Normal, Signs, Constant, Poison, Scales, ExactScales };
+
+/// A or B as [batch, m or n, k], and any scales that vary within it: one for so many of each.
+struct Factor {
+  View values, scales;
+  long long rowsPerScale = 1, columnsPerScale = 1;
+};
 
 /// The side of the square of the product that one block of `reference` computes.
 constexpr int kReferenceTile = 64;
@@ -31,6 +39,9 @@ struct Expectation {
   const ReferenceValue* reference;
   /// An operand that the problem lacks has a null `data`.
   View d, c, bias, residual;
+  /// Each row's group, or -1 for a row that must be left alone. Null without groups.
+  const int* groupOfRow;
+  /// Null unless A and B have one each.
   const float* scaleA;
   const float* scaleB;
   const void* epilogueData;

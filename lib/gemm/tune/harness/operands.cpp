@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 
+#include "gemm/groups.h"
 #include "measure/timing.h"
 #include "support/arithmetic.h"
 #include "support/try.h"
@@ -39,12 +40,16 @@ std::optional<Storage> storageOf(const Problem& problem, Operand operand) {
     case Operand::C:
       return when(problem.addend, problem.output, layoutD(problem));
     case Operand::Bias:
-      return when(problem.bias, problem.output, {.columns = problem.n});
+      return when(problem.bias, problem.output,
+                  {std::max(problem.groups, 1), problem.n, problem.n});
     case Operand::Residual:
       return when(problem.residual, problem.output, layoutD(problem));
     case Operand::ScaleA:
+      return when(problem.scaled, DataType::F32, layoutScaleA(problem));
     case Operand::ScaleB:
-      return when(problem.scaled, DataType::F32, {});
+      return when(problem.scaled, DataType::F32, layoutScaleB(problem));
+    case Operand::GroupRows:
+      return when(problem.groups > 0, DataType::F32, {.columns = problem.groups});
     case Operand::EpilogueData:
       return when(!problem.customEpilogue.empty(), DataType::F32,
                   {.columns = std::max(problem.m, problem.n)});
@@ -87,6 +92,11 @@ Filling fillingOf(const Problem& problem, Operand operand, Pattern pattern) {
   const float shrink =
       exact ? 1 : std::exp2(-std::round(std::log2(static_cast<float>(problem.k)) / 2));
   const bool shrinksB = !isFp8(problem.input);
+  const bool isScale = operand == Operand::ScaleA || operand == Operand::ScaleB;
+  if (isScale && problem.scaling != Scaling::Tensor) {
+    if (exact) return {Pattern::ExactScales};
+    return {Pattern::Scales, 3 * (operand == Operand::ScaleB && !shrinksB ? shrink : 1)};
+  }
   switch (operand) {
     case Operand::A:
       return {pattern};
@@ -104,14 +114,19 @@ Filling fillingOf(const Problem& problem, Operand operand, Pattern pattern) {
 }  // namespace
 
 std::int64_t trafficBytes(const Problem& problem) {
-  std::int64_t bytes = 0;
-  for (const Operand operand :
-       {Operand::A, Operand::B, Operand::C, Operand::Bias, Operand::Residual, Operand::D}) {
-    if (const auto storage = storageOf(problem, operand)) {
+  const auto bytesOf = [&](std::initializer_list<Operand> operands) {
+    std::int64_t bytes = 0;
+    for (const Operand operand : operands) {
+      const bool isScale = operand == Operand::ScaleA || operand == Operand::ScaleB;
+      const auto storage = storageOf(problem, operand);
+      if (!storage || (isScale && problem.scaling == Scaling::Tensor)) continue;
       bytes += storage->layout.elements() * elementBytes(storage->type);
     }
-  }
-  return bytes;
+    return bytes;
+  };
+  using enum Operand;
+  return bytesOf({A, ScaleA, C, Residual, D}) / problem.m * routedRows(problem) +
+         bytesOf({B, ScaleB, Bias}) / std::max(problem.groups, 1) * activeGroups(problem);
 }
 
 Result<Operands> Operands::guarded(const Device& device, const Problem& problem,
@@ -147,10 +162,19 @@ Result<void> Operands::fill(const Context& context, Pattern pattern) const {
   for (std::size_t i = 0; i < kOperands; ++i) {
     const auto operand = static_cast<Operand>(i);
     const View target = view(operand);
-    if (target.data == nullptr || operand == Operand::D) continue;
+    if (target.data == nullptr || operand == Operand::D || operand == Operand::GroupRows) continue;
     const Filling filling = fillingOf(problem_, operand, pattern);
     PTXKIT_TRY(context.fill.launch(context.probes.everywhere(), target, filling.pattern,
                                    filling.scale, inputs_.seed * kOperands + i));
+  }
+  if (problem_.groups > 0) {
+    std::vector<int> given;
+    for (const auto& [first, rows] : routedRanges(problem_)) {
+      given.push_back(static_cast<int>(problem_.masked() ? rows : first + rows));
+    }
+    PTXKIT_TRY(memory_.upload(given.data(), given.size() * sizeof(int),
+                              placement_.offsets[static_cast<std::size_t>(Operand::GroupRows)],
+                              context.stream()));
   }
   return context.probes.replicate({base(), memory_.size()}, placement_.setBytes);
 }
@@ -172,7 +196,8 @@ Arguments Operands::arguments(std::size_t set) const {
           .epilogueData = inputs_.epilogueData != nullptr ? inputs_.epilogueData
                                                           : address(Operand::EpilogueData, set),
           .alpha = inputs_.alpha,
-          .beta = problem_.addend ? kBeta : 0};
+          .beta = problem_.addend ? kBeta : 0,
+          .groupRows = address(Operand::GroupRows, set)};
 }
 
 View Operands::view(Operand operand) const {

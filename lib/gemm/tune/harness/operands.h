@@ -17,10 +17,12 @@ struct Inputs {
   float alpha = 1;
   /// Null stands for max(m, n) random floats.
   const void* epilogueData = nullptr;
+  /// What a user's kernel may add to accumulationError().
+  double tolerance = 0;
 };
 
 /// In the order in which they lie in memory.
-enum class Operand : int { A, B, C, Bias, Residual, ScaleA, ScaleB, EpilogueData, D };
+enum class Operand : int { A, B, C, Bias, Residual, ScaleA, ScaleB, GroupRows, EpilogueData, D };
 
 /// The fewest bytes that one run reads and writes.
 std::int64_t trafficBytes(const Problem& problem);
@@ -38,6 +40,7 @@ class Operands {
   /// Queues filling A and B with Pattern::Normal or Pattern::Signs, and the rest to go with them.
   Result<void> fill(const Context& context, Pattern pattern) const;
 
+  const Inputs& inputs() const { return inputs_; }
   std::size_t sets() const { return sets_; }
   Arguments arguments(std::size_t set) const;
 

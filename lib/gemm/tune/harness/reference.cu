@@ -24,6 +24,8 @@ extern "C" __global__ void fill(View view, Pattern pattern, float scale, unsigne
     float value = scale;
     if (pattern == Pattern::Normal) value *= normal(random);
     if (pattern == Pattern::Signs && random >> 63) value = -value;
+    if (pattern == Pattern::Scales) value *= exp2f((random >> 40) * -0x1p-21f);
+    if (pattern == Pattern::ExactScales) value *= powerOfTwo(int(random % 5) - 2);
     storeBits(view, place,
               pattern == Pattern::Poison ? poisonOf(view.format) : encode(value, view.format));
   });
@@ -39,20 +41,26 @@ struct Panel {
   double values[kDepth][kReferenceTile + 1];
   float squares[kDepth][kReferenceTile + 1];
 
-  __device__ void read(const View& view, Place corner) {
+  __device__ void read(const Factor& factor, Place corner) {
+    const View& view = factor.values;
     for (int i = threadIdx.x; i < kDepth * kReferenceTile; i += kThreads) {
       const Place place{corner.matrix, corner.row + i / kDepth, corner.column + i % kDepth};
-      const float value =
-          place.row < view.rows && place.column < view.columns ? load(view, place) : 0;
+      const bool inside = place.row < view.rows && place.column < view.columns;
+      double value = inside ? load(view, place) : 0;
+      if (inside && factor.scales.data != nullptr) {
+        value *= load(factor.scales, {0, int(place.row) / int(factor.rowsPerScale),
+                                      int(place.column) / int(factor.columnsPerScale)});
+      }
       values[i % kDepth][i / kDepth] = value;
       squares[i % kDepth][i / kDepth] = value * value;
     }
   }
 };
 
-// `a` is [m, k] and `b` is [n, k]. `product` is a packed [batch, m, n].
+// `product` is a packed [batch, m, n].
 extern "C" __global__ void __launch_bounds__(kThreads, 2)
-    reference(View a, View b, ReferenceValue* product) {
+    reference(Factor factorA, Factor factorB, ReferenceValue* product) {
+  const View &a = factorA.values, &b = factorB.values;
   __shared__ Panel panelA, panelB;
   const long long tilesDown = (a.rows + kReferenceTile - 1) / kReferenceTile;
   const long long tilesAcross = (b.rows + kReferenceTile - 1) / kReferenceTile;
@@ -64,8 +72,8 @@ extern "C" __global__ void __launch_bounds__(kThreads, 2)
   double values[kPerThread * kPerThread] = {};
   float squares[kPerThread * kPerThread] = {};
   for (long long start = 0; start < a.columns; start += kDepth) {
-    panelA.read(a, {matrix, top, start});
-    panelB.read(b, {matrix, left, start});
+    panelA.read(factorA, {matrix, top, start});
+    panelB.read(factorB, {matrix, left, start});
     __syncthreads();
 #pragma unroll 4
     for (int depth = 0; depth < kDepth; ++depth) {

@@ -44,6 +44,9 @@ Result<measure::Timings> Timer::time(std::span<const Plan> plans,
                                      measure::Schedule schedule) const {
   std::vector<measure::Work> contenders;
   for (const Plan& plan : plans) {
+    for (std::size_t set = 0; set < sets(); ++set) {
+      PTXKIT_TRY(plan->beforeRuns(operands_.arguments(set), context_->stream()));
+    }
     contenders.emplace_back([&](std::size_t set, const Stream& stream) {
       return plan->run(operands_.arguments(set), stream);
     });

@@ -3,29 +3,17 @@
 #include <cmath>
 #include <utility>
 
-#include "support/arithmetic.h"
+#include "gemm/tune/harness/reference.h"
 #include "support/text.h"
 #include "support/try.h"
 
 namespace ptxkit::gemm::harness {
 namespace {
 
-constexpr int kReferenceThreads = 256;
-
 /// The most that rounding to nearest changes a number, as a fraction of it.
 float roundingOf(DataType type) {
   if (type == DataType::F32) return 0x1p-24F;
   return type == DataType::F16 ? 0x1p-11F : 0x1p-8F;
-}
-
-/// A or B as [batch, m or n, k].
-View asFactor(View stored, bool transposed, std::int64_t batch) {
-  stored.batch = batch;
-  if (transposed) {
-    std::swap(stored.rows, stored.columns);
-    std::swap(stored.rowStep, stored.columnStep);
-  }
-  return stored;
 }
 
 std::string describeFindings(const Findings& findings, const View& d) {
@@ -55,7 +43,8 @@ std::string describeStray(std::uint64_t bytes, const char* first, const View& d,
 class Trial {
  public:
   Trial(const Context& context, const Checker& checker, const Problem& problem,
-        const Operands& operands, const Buffer& reference, const Buffer& findings, Pattern pattern)
+        const Operands& operands, const Reference& reference, const Buffer& findings,
+        Pattern pattern)
       : context_(context),
         checker_(checker),
         problem_(problem),
@@ -66,18 +55,13 @@ class Trial {
 
   Result<void> prepare() {
     PTXKIT_TRY(operands_.fill(context_, pattern_));
-    const std::int64_t blocks =
-        problem_.batch * ceilDiv(problem_.m, kReferenceTile) * ceilDiv(problem_.n, kReferenceTile);
-    PTXKIT_TRY(context_.reference.launch(
-        LaunchConfig(blocks, kReferenceThreads).stream(context_.stream()),
-        asFactor(operands_.view(Operand::A), problem_.transposedA, problem_.batch),
-        asFactor(operands_.view(Operand::B), problem_.transposedB, problem_.batch), reference_));
+    PTXKIT_TRY(reference_.compute(context_, operands_));
     PTXKIT_TRY_ASSIGN(inputChecksum_, context_.probes.checksum(operands_.inputRegion()));
     return {};
   }
 
   Result<Verification> tryPlan(const Plan& plan) const {
-    const Result<void> queued = exact() ? queueDirectly(plan) : queueFromGraph(plan);
+    const Result<void> queued = queue(plan);
     if (const Result<void> ran = context_.device().synchronize(); !ran) {
       return Error(ErrorCode::VerificationFailed,
                    strFormat("'{}' faulted on {}: {}", plan->description(), describe(problem_),
@@ -85,8 +69,13 @@ class Trial {
                    "run it under compute-sanitizer to find the access; this process can no longer "
                    "use the GPU");
     }
-    PTXKIT_TRY_ASSIGN(Verification verification, inspect());
+    PTXKIT_TRY_ASSIGN(Verification verification, inspect(plan));
     if (!queued) verification.failure = "it did not run: " + queued.error().message();
+    if (!queued && exact() && plan->mayDecline() &&
+        queued.error().code() == ErrorCode::Unsupported) {
+      verification.declined =
+          queued.error().message().empty() ? "it declined" : queued.error().message();
+    }
     if (verification.failure.empty()) return verification;
     verification.failure =
         strFormat("{}: {}", exact() ? "on inputs of 1 and -1" : "on random inputs, from a graph",
@@ -98,12 +87,15 @@ class Trial {
   }
 
   /// What is wrong with the first set that is.
-  Result<std::string> tryTimed(const runtime::Graph& graph) const {
+  Result<std::string> tryTimed(const Plan& plan, const runtime::Graph& graph) const {
     PTXKIT_TRY(operands_.fill(context_, pattern_));
     PTXKIT_TRY(graph.launch(context_.stream()));
+    for (std::size_t set = 0; set < operands_.sets(); ++set) {
+      PTXKIT_TRY(plan->afterRuns(operands_.arguments(set), context_.stream()));
+    }
     PTXKIT_TRY(context_.device().synchronize());
     for (std::size_t set = 0; set < operands_.sets(); ++set) {
-      PTXKIT_TRY_ASSIGN(const Findings findings, checkD(set));
+      PTXKIT_TRY_ASSIGN(const Findings findings, checkD(plan, set));
       if (findings.wrong == 0) continue;
       return strFormat("as it was timed, on copy {} of {}: {}", set + 1, operands_.sets(),
                        describeFindings(findings, operands_.view(Operand::D)));
@@ -113,6 +105,12 @@ class Trial {
 
  private:
   bool exact() const { return pattern_ == Pattern::Signs; }
+
+  Result<void> queue(const Plan& plan) const {
+    PTXKIT_TRY(plan->beforeRuns(operands_.arguments(0), context_.stream()));
+    PTXKIT_TRY(exact() ? queueDirectly(plan) : queueFromGraph(plan));
+    return plan->afterRuns(operands_.arguments(0), context_.stream());
+  }
 
   Result<void> queueDirectly(const Plan& plan) const {
     return plan->run(operands_.arguments(0), context_.stream());
@@ -140,12 +138,14 @@ class Trial {
     const Arguments arguments = operands_.arguments(0);
     const float rounding = roundingOf(problem_.output);
     return {
-        .reference = static_cast<const ReferenceValue*>(reference_.data()),
+        .reference = reference_.values(),
         .d = operands_.view(Operand::D),
         .c = operands_.view(Operand::C),
         .bias = operands_.view(Operand::Bias),
         .residual = operands_.view(Operand::Residual),
-        .scaleA = static_cast<const float*>(arguments.scaleA),
+        .groupOfRow = reference_.groupOfRow(),
+        .scaleA =
+            problem_.has(Scaling::Tensor) ? static_cast<const float*>(arguments.scaleA) : nullptr,
         .scaleB = static_cast<const float*>(arguments.scaleB),
         .epilogueData = arguments.epilogueData,
         .alpha = arguments.alpha,
@@ -161,10 +161,13 @@ class Trial {
   }
 
   /// All sets hold the same inputs.
-  Result<Findings> checkD(std::size_t set = 0) const {
+  Result<Findings> checkD(const Plan& plan, std::size_t set = 0) const {
     Findings findings;
     PTXKIT_TRY(findings_.upload(&findings, sizeof findings));
     Expectation expected = expectation();
+    if (plan->backend() == GemmBackend::Automatic) {
+      expected.accumulationError += static_cast<float>(operands_.inputs().tolerance);
+    }
     expected.d.data = operands_.arguments(set).d;
     PTXKIT_TRY(checker_.check.launch(context_.probes.everywhere(), expected, findings_));
     PTXKIT_TRY(
@@ -175,10 +178,10 @@ class Trial {
   }
 
   /// Leaves D poisoned for the next plan.
-  Result<Verification> inspect() const {
+  Result<Verification> inspect(const Plan& plan) const {
     const View d = operands_.view(Operand::D);
     const measure::Region output = operands_.outputRegion();
-    PTXKIT_TRY_ASSIGN(const Findings findings, checkD());
+    PTXKIT_TRY_ASSIGN(const Findings findings, checkD(plan));
     PTXKIT_TRY(poisonD());
     PTXKIT_TRY_ASSIGN(const measure::Disturbance stray, context_.probes.findDisturbed(output));
     PTXKIT_TRY_ASSIGN(const std::uint64_t sum, context_.probes.checksum(operands_.inputRegion()));
@@ -200,15 +203,11 @@ class Trial {
   const Checker& checker_;
   const Problem& problem_;
   const Operands& operands_;
-  const Buffer& reference_;
+  const Reference& reference_;
   const Buffer& findings_;
   Pattern pattern_;
   std::uint64_t inputChecksum_ = 0;
 };
-
-std::int64_t referenceBytes(const Problem& problem) {
-  return problem.batch * problem.m * problem.n * static_cast<std::int64_t>(sizeof(ReferenceValue));
-}
 
 }  // namespace
 
@@ -229,7 +228,7 @@ Result<void> checkFits(const Device& device, const Problem& problem, bool timed)
       likeD * layoutD(problem).span() * elementBytes(problem.output);
   const auto gibibytes = [](auto bytes) { return static_cast<double>(bytes) / 0x1p30; };
   // Timing rotates over two sets of even the largest operands.
-  const double needed = gibibytes((timed ? 2 : 1) * setBytes + referenceBytes(problem));
+  const double needed = gibibytes((timed ? 2 : 1) * setBytes + Reference::bytesFor(problem));
   if (needed <= gibibytes(device.memoryBytes())) return {};
   return Error(ErrorCode::OutOfMemory,
                strFormat("its operands and reference need {:.1f} GiB, but {} has {:.1f} GiB",
@@ -245,7 +244,7 @@ Result<std::vector<Verification>> verify(const Context& context, const Checker& 
   if (plans.empty()) return verifications;
   const Device& device = context.device();
   PTXKIT_TRY_ASSIGN(const Operands operands, Operands::guarded(device, problem, inputs));
-  PTXKIT_TRY_ASSIGN(const Buffer reference, Buffer::allocate(device, referenceBytes(problem)));
+  PTXKIT_TRY_ASSIGN(const auto reference, Reference::allocate(device, problem));
   PTXKIT_TRY_ASSIGN(const Buffer findings, Buffer::allocate(device, sizeof(Findings)));
   for (const Pattern pattern : {Pattern::Signs, Pattern::Normal}) {
     Trial trial(context, checker, problem, operands, reference, findings, pattern);
@@ -261,15 +260,15 @@ Result<std::vector<Verification>> verify(const Context& context, const Checker& 
 
 Result<std::vector<std::string>> verifyTimed(const Context& context, const Checker& checker,
                                              const Problem& problem, const Operands& operands,
+                                             std::span<const Plan> plans,
                                              std::span<const runtime::Graph> graphs) {
-  PTXKIT_TRY_ASSIGN(const Buffer reference,
-                    Buffer::allocate(context.device(), referenceBytes(problem)));
+  PTXKIT_TRY_ASSIGN(const auto reference, Reference::allocate(context.device(), problem));
   PTXKIT_TRY_ASSIGN(const Buffer findings, Buffer::allocate(context.device(), sizeof(Findings)));
   Trial trial(context, checker, problem, operands, reference, findings, Pattern::Normal);
   PTXKIT_TRY(trial.prepare());
   std::vector<std::string> failures;
-  for (const runtime::Graph& graph : graphs) {
-    PTXKIT_TRY_ASSIGN(failures.emplace_back(), trial.tryTimed(graph));
+  for (std::size_t i = 0; i < plans.size(); ++i) {
+    PTXKIT_TRY_ASSIGN(failures.emplace_back(), trial.tryTimed(plans[i], graphs[i]));
   }
   return failures;
 }

@@ -17,6 +17,8 @@ struct Verification {
   std::string failure;
   /// The largest error on random data, as a fraction of what is allowed.
   double worstError = 0;
+  /// Why the plan does not take the problem, if that is the failure.
+  std::string declined;
 };
 
 /// How far summing k terms in f32 may stray, as a fraction of their norm plus the sum's magnitude.
@@ -33,10 +35,11 @@ Result<std::vector<Verification>> verify(const Context& context, const Checker& 
                                          std::span<const Plan> plans,
                                          const std::function<void(const Plan&)>& beforeRun = {});
 
-/// Launches once more the graphs that were timed, each of which runs a plan on every set of
+/// Launches once more the graphs that were timed, each of which runs its plan on every set of
 /// `operands`, and checks every set's D. Gives each graph's failure, which is empty if it is right.
 Result<std::vector<std::string>> verifyTimed(const Context& context, const Checker& checker,
                                              const Problem& problem, const Operands& operands,
+                                             std::span<const Plan> plans,
                                              std::span<const runtime::Graph> graphs);
 
 }  // namespace ptxkit::gemm::harness

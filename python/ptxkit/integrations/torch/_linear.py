@@ -3,45 +3,31 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
 from torch.autograd import forward_ad
 from torch.nn import functional
 
-from .._compiler import Compiler
-from .._device import Device
-from .._errors import invalid
-from .._gemm import Gemm
-from .._native import choose
+from ..._errors import invalid
+from ..._gemm import Gemm
+from ..._native import choose
+from ..._problem import Activation
+from ._common import (
+    ACTIVATIONS,
+    KERNEL_TYPES,
+    LARGEST_M,
+    PLAIN_TYPES,
+    before_activation,
+    is_intercepted,
+    open_gpu,
+    output_columns,
+    packed,
+)
 
-__all__ = ["Linear", "linear", "replace_linears"]
-
-Activation = Literal["none", "relu", "gelu", "silu", "swiglu"]
 Model = TypeVar("Model", bound=nn.Module)
-
-#: More rows run in parts. That costs little, and bounds the workspace.
-_LARGEST_M = 8192
-_KERNEL_TYPES = (torch.bfloat16, torch.float16)
-_PLAIN_TYPES = (Tensor, nn.Parameter)
-_ALIGNMENT = 16
-
-
-def _swiglu(product: Tensor) -> Tensor:
-    gate, up = product.chunk(2, dim=-1)
-    return functional.silu(gate) * up
-
-
-_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
-    "none": lambda product: product,
-    "relu": functional.relu,
-    "gelu": lambda product: functional.gelu(product, approximate="tanh"),
-    "silu": functional.silu,
-    "swiglu": _swiglu,
-}
 
 
 def linear(
@@ -64,7 +50,7 @@ def linear(
     if (
         not torch.compiler.is_compiling()
         and _is_plain(input, weight, bias)
-        and not _is_intercepted(input)
+        and not is_intercepted(input)
     ):
         return _run(input, weight, bias, activation, constant_weight)
     # A custom op has no forward-mode derivative, and would drop the tangents.
@@ -76,7 +62,7 @@ def linear(
 def _is_plain(input: Tensor, weight: Tensor, bias: Tensor | None) -> bool:
     if bias is None:
         bias = weight
-    if not (type(input) is Tensor and type(weight) in _PLAIN_TYPES and type(bias) in _PLAIN_TYPES):
+    if not (type(input) is Tensor and type(weight) in PLAIN_TYPES and type(bias) in PLAIN_TYPES):
         return False
     return not (
         torch.is_grad_enabled()
@@ -84,19 +70,8 @@ def _is_plain(input: Tensor, weight: Tensor, bias: Tensor | None) -> bool:
     )
 
 
-def _is_intercepted(input: Tensor) -> bool:
-    return bool(
-        torch._C._is_any_autocast_enabled()
-        or torch.overrides.has_torch_function_unary(input)
-        or torch._C._len_torch_dispatch_stack()
-        or torch._C._are_functorch_transforms_active()
-        or torch._C._is_tracing()
-        or forward_ad._current_level >= 0
-    )
-
-
 def _by_pytorch(input: Tensor, weight: Tensor, bias: Tensor | None, activation: str) -> Tensor:
-    activate = choose("activation", activation, _ACTIVATIONS)
+    activate = choose("activation", activation, ACTIVATIONS)
     return activate(functional.linear(input, weight, bias))
 
 
@@ -116,22 +91,11 @@ def _output_shape(
     if input.dtype != weight.dtype or (bias is not None and bias.dtype != weight.dtype):
         types = ", ".join(str(each.dtype) for each in (input, weight, bias) if each is not None)
         raise invalid(f"the operands are {types}", "give them one type, or use torch.autocast")
-    if activation != "swiglu":
-        choose("activation", activation, _ACTIVATIONS)
-        return (*given[:-1], n)
-    if n % 2:
-        raise invalid(f"the weight has {n} rows", "for SwiGLU, give as many gate rows as up rows")
-    return (*given[:-1], n // 2)
+    return (*given[:-1], output_columns(n, activation))
 
 
 def _has_kernel(weight: Tensor) -> bool:
-    return weight.is_cuda and weight.dtype in _KERNEL_TYPES and weight.numel() > 0
-
-
-@functools.cache
-def _open(ordinal: int) -> tuple[Device, Compiler]:
-    device = Device(ordinal)
-    return device, Compiler(device.toolkit)
+    return weight.is_cuda and weight.dtype in KERNEL_TYPES and weight.numel() > 0
 
 
 @functools.cache
@@ -143,14 +107,14 @@ def _gemm(
     activation: Activation,
     constant_weight: bool,
 ) -> Gemm:
-    device, compiler = _open(ordinal)
+    device, compiler = open_gpu(ordinal)
     n, k = shape
     return Gemm(
-        _LARGEST_M,
+        None,
         n,
         k,
         dtype,
-        dynamic_m=True,
+        max_m=LARGEST_M,
         bias=bias,
         activation=activation,
         dependent_launch=True,
@@ -158,12 +122,6 @@ def _gemm(
         device=device,
         compiler=compiler,
     )
-
-
-def _packed(tensor: Tensor) -> Tensor:
-    if tensor.is_contiguous() and tensor.data_ptr() % _ALIGNMENT == 0:
-        return tensor
-    return tensor.clone(memory_format=torch.contiguous_format)
 
 
 def _run(
@@ -176,9 +134,9 @@ def _run(
     shape = _output_shape(input, weight, bias, activation)
     if not _has_kernel(weight):
         return _by_pytorch(input, weight, bias, activation).contiguous()
-    a, b = _packed(input), _packed(weight)
+    a, b = packed(input), packed(weight)
     if bias is not None:
-        bias = _packed(bias)
+        bias = packed(bias)
     stored = b.shape
     # A copy of the weight has only just been queued.
     constant = constant_weight and b is weight
@@ -186,12 +144,26 @@ def _run(
     out = a.new_empty(shape)
     scratch = a.new_empty(gemm.workspace_bytes, dtype=torch.uint8) if gemm.workspace_bytes else None
     parts: Any = ((a, out),)
-    if a.numel() > _LARGEST_M * stored[1]:
-        split = (each.view(-1, each.shape[-1]).split(_LARGEST_M) for each in (a, out))
+    if a.numel() > LARGEST_M * stored[1]:
+        split = (each.view(-1, each.shape[-1]).split(LARGEST_M) for each in (a, out))
         parts = zip(*split, strict=True)
     for rows, results in parts:
         gemm._handle.run(
-            rows, b, results, 1.0, None, 0.0, bias, None, None, None, None, scratch, None, None
+            rows,
+            b,
+            results,
+            1.0,
+            None,
+            0.0,
+            bias,
+            None,
+            None,
+            None,
+            None,
+            scratch,
+            None,
+            None,
+            None,
         )
     return out
 
@@ -211,31 +183,12 @@ def _save(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
     ctx.save_for_backward(input, weight, bias)
 
 
-def _before_activation(gradient: Tensor, product: Tensor, activation: str) -> Tensor:
-    if activation == "relu":
-        return torch.ops.aten.threshold_backward(gradient, product, 0)
-    if activation == "gelu":
-        return torch.ops.aten.gelu_backward(gradient, product, approximate="tanh")
-    if activation == "silu":
-        return _before_silu(gradient, product)
-    gate, up = product.chunk(2, dim=-1)
-    return torch.cat([_before_silu(gradient * up, gate), gradient * functional.silu(gate)], dim=-1)
-
-
-def _before_silu(gradient: Tensor, x: Tensor) -> Tensor:
-    if not torch.is_grad_enabled():
-        return torch.ops.aten.silu_backward(gradient, x)
-    # That operator has no derivative of its own, which a second backward pass needs.
-    sigmoid = x.sigmoid()
-    return gradient * sigmoid * (1 + x * (1 - sigmoid))
-
-
 def _backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
     input, weight, bias = ctx.saved_tensors
     if ctx.activation != "none":
         # The kernel never stored the product, so it is computed again.
         product = functional.linear(input, weight, bias)
-        gradient = _before_activation(gradient, product, ctx.activation)
+        gradient = before_activation(gradient, product, ctx.activation)
     rows, inputs = (torch.atleast_2d(each).flatten(0, -2) for each in (gradient, input))
     needed = ctx.needs_input_grad
     return (
@@ -298,7 +251,7 @@ class Linear(nn.Linear):
         constant_weight: bool = False,
     ) -> None:
         super().__init__(in_features, out_features, bias, device, dtype)
-        choose("activation", activation, _ACTIVATIONS)
+        choose("activation", activation, ACTIVATIONS)
         self.activation, self.constant_weight = activation, constant_weight
 
     def forward(self, input: Tensor) -> Tensor:
@@ -316,7 +269,7 @@ def replace_linears(model: Model, *, constant_weights: bool = False) -> Model:
     """
     problems = set()
     for layer in model.modules():
-        if type(layer) is nn.Linear and type(layer.weight) in _PLAIN_TYPES:
+        if type(layer) is nn.Linear and type(layer.weight) in PLAIN_TYPES:
             layer.__class__ = Linear
         if not isinstance(layer, Linear):
             continue
@@ -327,7 +280,7 @@ def replace_linears(model: Model, *, constant_weights: bool = False) -> Model:
             operand = weight.shape, weight.dtype, weight.get_device()
             problems.add((*operand, *epilogue, layer.constant_weight))
             # Here, or each thread would make a compiler of its own.
-            _open(weight.get_device())
+            open_gpu(weight.get_device())
     with ThreadPoolExecutor() as threads:
         list(threads.map(lambda problem: _gemm(*problem), problems))
     return model
