@@ -47,9 +47,11 @@ PTXKIT_DEVICE Vector<kWidth> applyEpilogue(const Params& params, Position at, Ve
       addTo(up, loadVector<Config, kWidth>(params.bias, Config::kColumns, at.column));
     }
   }
-  if (kFirst <= EpilogueStep::Addend && readsAddend<Config>(params)) {
-    addTo(x, loadVector<Config, kWidth>(params.c, rowStart<Config>(params, at), at.column),
-          params.beta);
+  if constexpr (kFirst <= EpilogueStep::Addend && Config::kAddend) {
+    if (readsAddend<Config>(params)) {
+      addTo(x, loadVector<Config, kWidth>(params.c, rowStart<Config>(params, at), at.column),
+            params.beta);
+    }
   }
   if constexpr (kFirst <= EpilogueStep::Activation) {
 #pragma unroll

@@ -70,6 +70,13 @@ PTXKIT_DEVICE uint4 loadIf(const char* from, bool isWanted) {
                "r"(pairs[0]), "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3])                         \
                : "memory")
 
+#define PTXKIT_STMATRIX_IF(form, registers)                                                   \
+  asm volatile(                                                                               \
+      "{ .reg .pred p; setp.ne.u32 p, %5, 0;\n"                                               \
+      "@p stmatrix.sync.aligned.m8n8" form ".shared.b16 [%0], {" registers "}; }" ::"r"(row), \
+      "r"(pairs[0]), "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3]), "r"(u32{isWanted})          \
+      : "memory")
+
 #define PTXKIT_LDMATRIX(form, registers)                                              \
   asm volatile("ldmatrix.sync.aligned.m8n8" form ".shared.b16 {" registers "}, [%4];" \
                : "=r"(pairs[0]), "=r"(pairs[1]), "=r"(pairs[2]), "=r"(pairs[3])       \
@@ -83,6 +90,15 @@ PTXKIT_DEVICE void stmatrix(u32 row, const u32* pairs, bool four) {
   if (four && !kTranspose) PTXKIT_STMATRIX(".x4", "%1, %2, %3, %4");
   if (!four && kTranspose) PTXKIT_STMATRIX(".x2.trans", "%1, %2");
   if (!four && !kTranspose) PTXKIT_STMATRIX(".x2", "%1, %2");
+}
+
+/// The warp must agree on `isWanted`.
+template <bool kTranspose>
+PTXKIT_DEVICE void stmatrixIf(bool isWanted, u32 row, const u32* pairs, bool four) {
+  if (four && kTranspose) PTXKIT_STMATRIX_IF(".x4.trans", "%1, %2, %3, %4");
+  if (four && !kTranspose) PTXKIT_STMATRIX_IF(".x4", "%1, %2, %3, %4");
+  if (!four && kTranspose) PTXKIT_STMATRIX_IF(".x2.trans", "%1, %2");
+  if (!four && !kTranspose) PTXKIT_STMATRIX_IF(".x2", "%1, %2");
 }
 
 /// The inverse of stmatrix.

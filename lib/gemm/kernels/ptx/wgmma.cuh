@@ -36,7 +36,9 @@ PTXKIT_DEVICE void wgmmaWait() {
 template <int kCount>
 PTXKIT_DEVICE void fenceAccumulators(float (&acc)[kCount]) {
 #pragma unroll
-  for (float& value : acc) asm volatile("" : "+f"(value)::"memory");
+  for (int i = 0; i < kCount; i += 4) {
+    asm volatile("" : "+f"(acc[i]), "+f"(acc[i + 1]), "+f"(acc[i + 2]), "+f"(acc[i + 3])::"memory");
+  }
 }
 
 }  // namespace ptxkit::ptx

@@ -8,18 +8,23 @@ namespace ptxkit::sm90 {
 template <class Config>
 class DeferredStore {
  public:
-  /// Stores the work tile `index`. The main loop of the next one has begun.
-  PTXKIT_DEVICE static void run(const StagedStore<Config>& store, int index,
-                                Mainloop<Config>& mainloop, Accumulators<Config>& acc,
-                                int consumer) {
+  /// For the work tile before `index`, if there is one.
+  PTXKIT_DEVICE DeferredStore(const StagedStore<Config>& store,
+                              const TileScheduler<Config>& scheduler, int index, int consumer)
+      : store_(store),
+        index_(scheduler.previous(index)),
+        turn_(opaque(scheduler.isFirst(index) ? kTurns : -consumer * kLag)) {}
+
+  PTXKIT_DEVICE void takeTurn() {
     constexpr int kMostTurns = 128;
     static_assert(kTurns <= kMostTurns);
-    int turn = opaque(-consumer * kLag);
-#pragma unroll 1
-    while (true) {
-      if (kLag == 0 || turn >= 0) storeSlicesOfTurn<0, kMostTurns>(store, index, turn);
-      if (++turn == kTurns) break;
-      mainloop.step(acc);
+    const u32 turn = turn_++;
+    if (turn >= kTurns) return;
+    if constexpr (kTurns >= kSlices && Config::kHoldsRounded && Config::kTmaStore) {
+      const u32 slice = (turn * kSlices + kTurns - 1) / kTurns;
+      if (slice * kTurns < (turn + 1) * kSlices) store_.storeSlice(index_, opaque(int(slice)));
+    } else {
+      storeSlicesOfTurn<0, kMostTurns>(turn);
     }
   }
 
@@ -36,21 +41,23 @@ class DeferredStore {
   /// Finds the turn's slices bit by bit. A chain of comparisons, or the jump table that the
   /// compiler makes of one, takes long enough to starve the tensor cores.
   template <int kFirst, int kCount>
-  PTXKIT_DEVICE static void storeSlicesOfTurn(const StagedStore<Config>& store, int index,
-                                              int turn) {
+  PTXKIT_DEVICE void storeSlicesOfTurn(int turn) const {
     constexpr int kHalf = kCount / 2;
     if constexpr (kCount == 1) {
       constexpr int kBegin = ceilDiv(kFirst * kSlices, kTurns);
       constexpr int kEnd = ceilDiv((kFirst + 1) * kSlices, kTurns);
-      if constexpr (kBegin < kEnd) store.template storeSlices<kBegin, kEnd>(index);
+      if constexpr (kBegin < kEnd) store_.template storeSlices<kBegin, kEnd>(index_);
     } else if constexpr (kFirst + kHalf >= kTurns) {
-      storeSlicesOfTurn<kFirst, kHalf>(store, index, turn);
+      storeSlicesOfTurn<kFirst, kHalf>(turn);
     } else if ((turn & kHalf) == 0) {
-      storeSlicesOfTurn<kFirst, kHalf>(store, index, turn);
+      storeSlicesOfTurn<kFirst, kHalf>(turn);
     } else {
-      storeSlicesOfTurn<kFirst + kHalf, kHalf>(store, index, turn);
+      storeSlicesOfTurn<kFirst + kHalf, kHalf>(turn);
     }
   }
+
+  const StagedStore<Config>& store_;
+  int index_, turn_;
 };
 
 }  // namespace ptxkit::sm90

@@ -68,11 +68,11 @@ PTXKIT_DEVICE void consumeStaged(const Params& params, const TileScheduler<Confi
     const TileRowScales<Config> rowScales(params, tile, consumer);
     mainloop.begin(acc);
     if constexpr (Config::kDeferStores) {
-      if (!scheduler.isFirst(index)) {
-        DeferredStore<Config>::run(store, scheduler.previous(index), mainloop, acc, consumer);
-      }
+      DeferredStore<Config> deferred(store, scheduler, index, consumer);
+      mainloop.finishStaggered(acc, consumer, [&] { deferred.takeTurn(); });
+    } else {
+      mainloop.finishStaggered(acc, consumer, [] {});
     }
-    mainloop.finishStaggered(acc, consumer);
     rowScales.applyTo(acc);
     beginEpilogue(params, scale, bias, mainloop, consumer, acc);
     store.take(scheduler.tileAt(index), acc);

@@ -97,13 +97,22 @@ class Mainloop {
 
   /// Each warpgroup keeps its last kStagger steps until the one before it has queued all of its
   /// own. So they end one after another, and one's epilogue is covered by the others' steps.
-  PTXKIT_DEVICE void finishStaggered(Accumulators<Config>& acc, int consumer) {
-    stepUntil(acc, Config::kSteps - Config::kStagger);
-    if constexpr (Config::kStagger > 0) {
-      constexpr int kBarrier = kFirstOrderBarrier<Config>;
-      if (consumer > 0) ptx::barSync(kBarrier + consumer - 1, 2 * 128);
-      stepUntil(acc, Config::kSteps);
-      if (consumer < Config::kConsumers - 1) ptx::barArrive(kBarrier + consumer, 2 * 128);
+  /// `between()` comes before each further step, and after the last. It is all one loop because
+  /// each place that has wgmma costs a tenth of the compile time.
+  template <class Between>
+  PTXKIT_DEVICE void finishStaggered(Accumulators<Config>& acc, int consumer, Between between) {
+    constexpr int kBarrier = kFirstOrderBarrier<Config>;
+#pragma unroll 1
+    while (true) {
+      between();
+      if (steps_ == Config::kSteps) break;
+      if (Config::kStagger > 0 && steps_ == Config::kSteps - Config::kStagger && consumer > 0) {
+        ptx::barSync(kBarrier + consumer - 1, 2 * 128);
+      }
+      step(acc);
+    }
+    if (Config::kStagger > 0 && consumer < Config::kConsumers - 1) {
+      ptx::barArrive(kBarrier + consumer, 2 * 128);
     }
     finish(acc);
   }

@@ -37,26 +37,40 @@ class StagedStore {
   }
 
   /// Does some of the kSlices that send the work tile `index` through this warpgroup's own buffers.
-  /// Its place is worked out afresh: ptxas 13.0 can confuse a place kept from a loop's last turn
-  /// with this one's.
   template <int kSlice = 0, int kEnd = kSlices>
   PTXKIT_DEVICE void storeSlices(int index) const {
-    constexpr int kBuffers = larger(Config::kStagingBuffers, 1);
     constexpr int kSubtile = kSlice / kSlicesPerSubtile, kPhase = kSlice % kSlicesPerSubtile;
-    const u32 buffer =
-        Config::kStagingOffset + (consumer_ * kBuffers + kSubtile % kBuffers) * kMmaTileBytes;
-    const Tile tile = TileScheduler<Config>(params_).tileAt(opaque(index));
-    if constexpr (kPhase == 0) {
-      constexpr int kBusyBuffers = kSubtile == 0 ? 0 : kBuffers - 1;
-      if (Config::kTmaStore && isLeadingWarp() && ptx::electOne()) {
-        ptx::tmaStoreWaitRead<kBusyBuffers>();
-      }
-      syncWarpgroup();
-    }
     const Subtile<Config> subtile(kSubtile);
-    if constexpr (kPhase < kStripsPerSubtile) fillStrip(tile, buffer, subtile, kPhase);
-    if constexpr (kPhase == kStripsPerSubtile) send(tile, buffer, subtile);
+    if constexpr (kPhase == 0) awaitBuffer(kSubtile);
+    if constexpr (kPhase < kStripsPerSubtile) {
+      fillStrip(Config::kHoldsRounded ? Tile{} : tileAt(index), bufferOf(kSubtile), subtile,
+                kPhase);
+    }
+    if constexpr (kPhase == kStripsPerSubtile) send(tileAt(index), bufferOf(kSubtile), subtile);
     if constexpr (kSlice + 1 < kEnd) storeSlices<kSlice + 1, kEnd>(index);
+  }
+
+  /// The same for one slice of a rounded tile, whose number comes at run time. With a predicate for
+  /// each strip and no branch, the kernel compiles in two thirds of the time.
+  PTXKIT_DEVICE void storeSlice(int index, u32 slice) const {
+    const int number = slice / kSlicesPerSubtile, phase = slice % kSlicesPerSubtile;
+    if (phase == 0) awaitBuffer(number);
+    if (phase < kStripsPerSubtile) {
+#pragma unroll
+      for (int i = 0; i < kSubtiles<Config> * kStripsPerSubtile; ++i) {
+        const int each = i / kStripsPerSubtile, strip = i % kStripsPerSubtile;
+        const Subtile<Config> subtile(each);
+        if (subtile.pairsIn(strip) == 0) continue;
+        const u32* const first = rounded_[subtile.mmaTile] + subtile.firstPairOf(strip);
+        const bool four = subtile.pairsIn(strip) == 4;
+        const u32 pairs[4] = {first[0], first[1], four ? first[2] : 0, four ? first[3] : 0};
+        ptx::stmatrixIf<Config::kSwapAB>(
+            slice == each * kSlicesPerSubtile + strip,
+            ptx::sharedBase() + bufferOf(each) + subtile.laneOffset(strip), pairs, four);
+      }
+    } else if (phase == kStripsPerSubtile) {
+      send(tileAt(index), bufferOf(number), Subtile<Config>(number));
+    }
   }
 
   /// After the last tile nothing more is loaded, so the subtiles take the stages from `oldest` on,
@@ -80,9 +94,32 @@ class StagedStore {
   }
 
  private:
+  static constexpr int kBuffers = larger(Config::kStagingBuffers, 1);
+
   PTXKIT_DEVICE static bool isLeadingWarp() { return ptx::warpIndex() % 4 == 0; }
   PTXKIT_DEVICE void syncWarpgroup() const {
     ptx::barSync(kFirstWarpgroupBarrier + consumer_, 128);
+  }
+
+  /// It is worked out afresh: ptxas 13.0 can confuse a place kept from a loop's last turn with this
+  /// one's.
+  PTXKIT_DEVICE Tile tileAt(int index) const {
+    return TileScheduler<Config>(params_).tileAt(opaque(index));
+  }
+
+  PTXKIT_DEVICE u32 bufferOf(u32 subtile) const {
+    return Config::kStagingOffset + (consumer_ * kBuffers + subtile % kBuffers) * kMmaTileBytes;
+  }
+
+  PTXKIT_DEVICE void awaitBuffer(int subtile) const {
+    if (Config::kTmaStore && isLeadingWarp() && ptx::electOne()) {
+      if (kBuffers == 1 || subtile == 0) {
+        ptx::tmaStoreWaitRead<0>();
+      } else {
+        ptx::tmaStoreWaitRead<kBuffers - 1>();
+      }
+    }
+    syncWarpgroup();
   }
 
   PTXKIT_DEVICE u32 finishAndRound(const Tile& tile, const Accumulators<Config>& acc, int mmaTile,
