@@ -32,8 +32,8 @@ class Shape:
 
 
 def _problem(shape: Shape, dtype: object, settings: dict[str, Any]) -> tuple[Problem, list[int]]:
-    if not isinstance(shape.m, Iterable) or getattr(shape.m, "ndim", 1) == 0:
-        return Problem(integer("m", shape.m), shape.n, shape.k, dtype, **settings), []
+    if not isinstance(shape.m, Iterable):
+        return Problem(shape.m, shape.n, shape.k, dtype, **settings), []
     rows = [integer("a group's rows", count, 31) for count in shape.m]
     if not any(rows):
         raise invalid(f"the groups have the rows {rows}", "give one of them a row")

@@ -86,7 +86,7 @@ class Gemm:
                 "give a fixed m, or None and the largest m as `max_m`",
             )
         problem = Problem(
-            integer("max_m", max_m) if m is None else m,
+            integer("max_m", max_m or 0) if m is None else m,
             n,
             k,
             dtype,

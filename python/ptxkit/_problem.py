@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 from typing import Literal
 
 from ._arrays import Layout
@@ -46,9 +47,7 @@ def type_named(name: str, dtype: object) -> Type:
 def layout(element: Type, shape: tuple[int, ...], strides: tuple[int, ...] | None = None) -> Layout:
     """`strides` count elements, and are packed by default."""
     if strides is None:
-        strides = (1,) if shape else ()
-        for size in shape[:0:-1]:
-            strides = (strides[0] * size, *strides)
+        strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
     size = element.item_bytes
     return element.dtype, size, shape, tuple(stride * size for stride in strides)
 

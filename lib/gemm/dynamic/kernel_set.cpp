@@ -16,11 +16,11 @@ namespace {
 
 using JitConfigs = std::vector<std::shared_ptr<const JitConfig>>;
 
-constexpr std::size_t kCandidatesPerSample = 6;
+constexpr std::size_t kCandidatesPerSample = 12;
 /// Beside those of the families that have no model of time.
-constexpr std::size_t kMostModelledKernels = 12;
+constexpr std::size_t kMostModelledKernels = 20;
 /// A kernel must take this much off the mean loss to be worth its compile.
-constexpr double kLeastGain = 0.001;
+constexpr double kLeastGain = 0.0002;
 constexpr double kCannotRun = std::numeric_limits<double>::infinity();
 
 /// Where configs are searched for: every power of two, and up to three m between each two.

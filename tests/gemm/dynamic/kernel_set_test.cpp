@@ -128,7 +128,7 @@ TEST(KernelSet, HasAKernelForEveryM) {
 TEST(KernelSet, IsSmallAndNearTheBestKernelForEachFixedM) {
   const Problem problem = upTo({8192, 3584, 18944, Bf16});
   const KernelSet set = chooseKernelSet(problem, kH100).value();
-  EXPECT_LE(set.configs.size(), 16);
+  EXPECT_LE(set.configs.size(), 24);
   EXPECT_EQ(set.configs[set.picks[bucketOf(1)]]->id().family, "skinny");
   for (const std::int64_t m : {17, 60, 100, 230, 555, 777, 1500, 3333, 8192}) {
     const Problem fixed = resolve({m, problem.n, problem.k, Bf16}).value();

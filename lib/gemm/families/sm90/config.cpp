@@ -101,17 +101,22 @@ void chooseRasterGroup(const Problem& problem, Sm90Config& config) {
     return;
   }
   // The raster group that makes a wave's tiles the squarest loads the least.
-  const auto loaded = [&](std::int64_t rasterGroup) {
-    const std::int64_t along =
-        std::min(ceilDiv(config.clusters, rasterGroup), config.clusterTilesY);
-    const std::int64_t down = std::min(ceilDiv(config.clusters, along), config.clusterTilesX);
-    return down * config.tileX * config.clusterX + along * config.tileY * config.clusterY;
-  };
-  config.rasterGroup = 1;
-  for (int rasterGroup = 2;
-       rasterGroup <= std::min<std::int64_t>(config.clusterTilesX, config.clusters);
-       ++rasterGroup) {
-    if (loaded(rasterGroup) < loaded(config.rasterGroup)) config.rasterGroup = rasterGroup;
+  const int clusters = config.clusters;
+  const auto tilesX = static_cast<int>(std::min<std::int64_t>(config.clusterTilesX, clusters));
+  const auto tilesY = static_cast<int>(std::min<std::int64_t>(config.clusterTilesY, clusters));
+  int least = std::numeric_limits<int>::max();
+  for (int rasterGroup = 1; rasterGroup <= tilesX;) {
+    const int along = std::min((clusters + rasterGroup - 1) / rasterGroup, tilesY);
+    const int down = std::min((clusters + along - 1) / along, tilesX);
+    const int loaded =
+        down * config.tileX * config.clusterX + along * config.tileY * config.clusterY;
+    if (loaded < least) {
+      least = loaded;
+      config.rasterGroup = rasterGroup;
+    }
+    if (along == 1) break;
+    // The next that makes the wave narrower.
+    rasterGroup = (clusters + along - 2) / (along - 1);
   }
 }
 

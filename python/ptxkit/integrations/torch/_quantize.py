@@ -27,9 +27,9 @@ def quantize(
 
     All rows of `input` count as one matrix, or if `masked` as one for each of [groups, room, k].
     """
-    if needs_dispatcher(input):
-        return torch.ops.ptxkit.quantize.default(input, scaling, masked)
-    return _run(input, scaling, masked)
+    run = torch.ops.ptxkit.quantize.default if needs_dispatcher(input) else _run
+    values, scales = run(input, scaling, masked)
+    return values, scales
 
 
 def has_fp8_kernels(tensor: Tensor) -> bool:
@@ -38,7 +38,8 @@ def has_fp8_kernels(tensor: Tensor) -> bool:
 
 @functools.cache
 def _capability(ordinal: int) -> tuple[int, int]:
-    return torch.cuda.get_device_capability(ordinal)
+    major, minor = torch.cuda.get_device_capability(ordinal)
+    return major, minor
 
 
 def is_on_hopper(tensor: Tensor) -> bool:
