@@ -30,6 +30,26 @@ std::string read(const std::string& text) {
   return list ? listed(list->shapes) : list.error().message();
 }
 
+TEST(Shapes, OfGroupsListEachExpertsRows) {
+  for (const char* text : {"name,n,k,rows_of_each_expert\nup,8,16,12 0 1007\n",
+                           "Name;Rows of each expert;N;K\r\nup; 12  0 1007 ;8;16\r\n",
+                           "name,n,k,rows_of_each_expert\nup,8,16,\"[12, 0, 1007]\"\n"}) {
+    const std::vector<Shape> shapes = parseGroupedShapes(text, "g.csv").value().shapes;
+    EXPECT_EQ(listed(shapes), "/up 1019 8 16|") << text;
+    EXPECT_EQ(shapes.at(0).groupRows, std::vector({12, 0, 1007}));
+    const GemmProblem masked = makeProblem(shapes[0], {.scaling = "block", .masked = true}).value();
+    EXPECT_EQ(std::vector({masked.m(), masked.expectedGroupRows()}), std::vector({3072L, 340L}));
+    EXPECT_EQ(masked.input(), DataType::F8E4M3);
+  }
+  for (const auto& [cell, phrase] : {std::pair("0 0", "no expert has a row"),
+                                     {"3 -1", "expert 2's count of rows is -1"},
+                                     {"\"12,100\"", "one count of rows or several"}}) {
+    EXPECT_TRUE(failedWith(parseGroupedShapes("n,k,rows_of_each_expert\n8,8,"s + cell, "g.csv"),
+                           kInvalid, {"line 2", phrase}));
+  }
+  EXPECT_TRUE(failedWith(parseGroupedShapes("m,n,k\n1,2,3", "g.csv"), kInvalid, {"rows_of_each"}));
+}
+
 TEST(Shapes, ReadTheSameHoweverTheyWereSaved) {
   const std::string plain = "class,name,m,n,k\nbig,up,4096,2,3\n";
   std::string utf16 = "\xFF\xFE";
@@ -62,6 +82,8 @@ TEST(Shapes, LeaveOutTotalsAndMergeClassesThatDifferInCase) {
   EXPECT_EQ(read("```csv\nclass,m,n,k\nBig,1,2,3\nBIG,1,2,4\nTotal,2,4,7\n```\n"),
             "Big/1x2x3 1 2 3|Big/1x2x4 1 2 4|");
   EXPECT_EQ(read("name,m,n,k\na,1,1,1\nb,1,1,1\nsum,9,9,9"), "/a 1 1 1|/b 1 1 1|/sum 9 9 9|");
+  const char* const groups = "name,n,k,rows_of_each_expert\na,1,2,3 4\nb,1,2,5\nTotal,2,4,\n";
+  EXPECT_EQ(listed(parseGroupedShapes(groups, "g.csv").value().shapes), "/a 7 1 2|/b 5 1 2|");
 }
 
 TEST(Shapes, AMistakeIsNamedWithItsLine) {

@@ -154,6 +154,16 @@ class Table {
     return !record.unclosed && (blank || record.comment || isHeader(record, rows_));
   }
 
+  /// A spreadsheet's row of totals: it is labelled so, and it sums the rows above it.
+  bool isTotal(const Record& record, const std::vector<Shape>& above) const {
+    const std::string label = toLower(cell(record, "class") + " " + cell(record, "name"));
+    std::int64_t sum = 0;
+    for (const Shape& shape : above) sum += shape.k;
+    const Result<std::int64_t> k = parseSize("k", cell(record, "k"));
+    return above.size() > 1 && !record.unclosed && k && *k == sum &&
+           (contains(label, "total") || contains(label, "sum"));
+  }
+
   Result<Shape> readShape(const Record& record) const {
     if (record.unclosed) return invalid("a quote is never closed", "close it, or write it as \"\"");
     if (usedFields(record) > width_) {
@@ -187,14 +197,6 @@ class Table {
   std::map<std::string, std::size_t> columns_;
   std::size_t width_ = 0;
 };
-
-/// A spreadsheet's row of totals: it is labelled so, and it sums the rows above it.
-bool isTotal(const Shape& row, const std::vector<Shape>& above) {
-  const std::string label = toLower(row.group + " " + row.name);
-  std::int64_t sum = 0;
-  for (const Shape& shape : above) sum += shape.k;
-  return above.size() > 1 && sum == row.k && (contains(label, "total") || contains(label, "sum"));
-}
 
 /// Classes that differ only in letter case are one class, spelt as it first was.
 void unifyGroup(Shape& row, const std::vector<Shape>& above) {
@@ -238,10 +240,9 @@ Result<ShapeList> parseTable(std::string_view bytes, std::string_view file, cons
     return at(records.front(), read.error());
   }
   for (const Record& record : records) {
-    if (table.holdsNoShape(record)) continue;
+    if (table.holdsNoShape(record) || table.isTotal(record, list.shapes)) continue;
     Result<Shape> shape = table.readShape(record);
     if (!shape) return at(record, shape.error());
-    if (isTotal(*shape, list.shapes)) continue;
     unifyGroup(*shape, list.shapes);
     list.shapes.push_back(*std::move(shape));
   }
