@@ -1,4 +1,5 @@
-ptxkit_add_test(capi SOURCES capi_test.cpp USES ptxkit NEEDS fake-driver-13000)
+ptxkit_add_test(capi SOURCES capi_test.cpp comparison_test.cpp USES ptxkit
+                NEEDS fake-driver-13000)
 
 # The C functions that read structs, as a later release will have them: with one more field in each.
 set(header "${PROJECT_SOURCE_DIR}/include/ptxkit/c.h")

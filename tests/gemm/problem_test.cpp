@@ -53,8 +53,53 @@ TEST(Problem, RefusesWhatCannotBeComputed) {
       {GemmProblem(4, 5, 8, DataType::F16).activation(Activation::SwiGlu),
        ErrorCode::InvalidArgument, "even n"},
       {small().activation(Activation::SwiGlu).addend(true), ErrorCode::InvalidArgument, "beta * C"},
+      {small().scaling(Scaling::Block), ErrorCode::InvalidArgument, "need FP8 inputs, not bf16"},
+      {small().scaling(static_cast<Scaling>(9)), ErrorCode::InvalidArgument, "no Scaling"},
+      {small().scaling(Scaling::Row).batch(2, 0, 0, 24), ErrorCode::Unsupported, "masked groups"},
+      {small().groups(-1), ErrorCode::InvalidArgument, "-1 groups"},
+      {small().groups(2049), ErrorCode::LimitExceeded, "the limit is 2048"},
+      {small().groups(2).transposedA(true), ErrorCode::Unsupported, "a transposed A"},
+      {small().groups(3, GroupLayout::Masked), ErrorCode::InvalidArgument, "cannot share"},
   };
   for (const auto& c : cases) EXPECT_TRUE(failedWith(resolve(c.problem), c.code, {c.phrase}));
+}
+
+TEST(Problem, LaysBlockScalesOutAsCheckpointsAndCublasLtDo) {
+  const auto given = GemmProblem(30, 257, 385, DataType::F8E4M3).scaling(Scaling::Block);
+  const auto fields = [](const MatrixLayout& l) {
+    return std::vector({l.batch, l.rows, l.columns, l.leading, l.span()});
+  };
+  using List = std::vector<std::int64_t>;
+  const Problem dense = resolve(given).value();
+  EXPECT_EQ(fields(layoutScaleA(dense)), (List{1, 4, 30, 32, 126}));
+  EXPECT_EQ(fields(layoutScaleB(dense)), (List{1, 3, 4, 4, 12}));
+  const Problem masked = resolve(GemmProblem(given).groups(3, GroupLayout::Masked)).value();
+  EXPECT_EQ(fields(layoutScaleA(masked)), (List{3, 4, 10, 12, 142}));
+  EXPECT_EQ(fields(layoutScaleB(masked)), (List{3, 3, 4, 4, 36}));
+  EXPECT_EQ(layoutB(masked).stride, 257 * 385);
+  EXPECT_EQ(describe(masked), "30x257x385 e4m3 to bf16, block-scaled, 3 masked groups");
+}
+
+TEST(Problem, ChecksARunsScalesAndGroups) {
+  const Problem problem = resolve(GemmProblem(30, 257, 385, DataType::F8E4M3)
+                                      .scaling(Scaling::Block)
+                                      .groups(3, GroupLayout::Masked)
+                                      .dynamicM(true))
+                              .value();
+  alignas(16) char memory[16];
+  const auto right =
+      GemmArguments(memory, memory, memory).m(27).scales(memory, memory).groupRows(memory);
+  EXPECT_TRUE(succeeded(checkArguments(problem, GemmArguments(right).scalePitches(9, 4).state())));
+  const std::pair<GemmArguments, const char*> wrong[] = {
+      {GemmArguments(right).m(28), "3 masked groups cannot share"},
+      {GemmArguments(right).scalePitches(8, 0), "pitch of A's scales is 8, but their rows hold 9"},
+      {GemmArguments(right).scalePitches(0, 3), "pitch of B's scales is 3, but their rows hold 4"},
+      {GemmArguments(right).groupRows(nullptr), "needs a list of the groups' rows"},
+      {GemmArguments(right).groupRows(memory + 2), "not aligned to 4"}};
+  for (const auto& [arguments, phrase] : wrong) {
+    EXPECT_TRUE(
+        failedWith(checkArguments(problem, arguments.state()), ErrorCode::InvalidArgument, {phrase}));
+  }
 }
 
 TEST(Problem, LetsTheMatricesOfABatchLieSideBySide) {

@@ -44,6 +44,24 @@ Report example() {
 
 GemmReport wrapped(const Report& report) { return GemmReport(std::make_shared<Report>(report)); }
 
+TEST(Report, KeepsScalesAndGroupsAndCountsOnlyRoutedRows) {
+  Problem problem = resolve(GemmProblem(384, 256, 128, DataType::F8E4M3)
+                                .scaling(Scaling::Block)
+                                .groups(3, GroupLayout::Masked)
+                                .expectedGroupRows(4))
+                        .value();
+  problem.routing = {10, 0, 2};
+  // Each row has its values, a scale and its results. Two of B's matrices are read.
+  EXPECT_EQ(harness::trafficBytes(problem), 12 * (128 + 4 + 512) + 2 * (256 * 128 + 8));
+  const Report stored{.rows = {{"experts", "", problem, 1}}};
+  const Row read = readJson(writeJson(stored)).value().rows.at(0);
+  EXPECT_EQ(describe(read.problem), "384x256x128 e4m3 to bf16, block-scaled, 3 masked groups");
+  EXPECT_EQ(read.problem.expectedGroupRows, 4);
+  EXPECT_EQ(read.operations(), 2.0 * 12 * 256 * 128);
+  EXPECT_TRUE(failedWith(readJson(replaced(writeJson(stored), "     10,", "     200,")),
+                         ErrorCode::Corrupt, {"the groups need 600 rows"}));
+}
+
 TEST(Summary, GivesMeansByGroupAndAlignmentAndListsLosses) {
   const Summary summary = summarize(example());
   std::vector<std::string> means;
