@@ -110,6 +110,9 @@ def compare(
         if progress:
             progress(step)
 
-    return Report(
-        core.compare(device._handle, compiler._handle, settings, entries, callbacks, show)
-    )
+    try:
+        found = core.compare(device._handle, compiler._handle, settings, entries, callbacks, show)
+    finally:
+        for callback in callbacks.values():
+            callback.close()
+    return Report(found)

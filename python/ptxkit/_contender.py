@@ -59,7 +59,10 @@ class CuPy:
 
     @contextlib.contextmanager
     def on_stream(self, stream: int) -> Iterator[None]:
-        with self._device, self._cupy.cuda.ExternalStream(stream):
+        # CuPy 14 has deprecated the class.
+        wrap = getattr(self._cupy.cuda.Stream, "from_external", None)
+        given = types.SimpleNamespace(__cuda_stream__=lambda: (0, stream))
+        with self._device, wrap(given) if wrap else self._cupy.cuda.ExternalStream(stream):
             yield
 
     def own_memory(self) -> Any:
@@ -109,6 +112,11 @@ class Contender:
                 (str(error) if unsupported else message).encode(errors="replace"),
             )
         return None
+
+    def close(self) -> None:
+        """PyTorch aborts if the garbage collector frees one pool while another is in use."""
+        self._bindings.clear()
+        del self._arrays
 
     def _bind(self, problem: Problem, addresses: dict[str, int], beta: float) -> None:
         masked = problem.fields["group_layout"]
