@@ -23,27 +23,26 @@ std::string splitIntoLanes(StringRef opcode, ArrayRef<StringRef> x) {
 }
 
 /// Where ptxas pairs 16-bit float instructions again, it can swap lanes between two pairs.
-std::string maximumWithZero(StringRef opcode, StringRef result, StringRef pair) {
+std::string splitIntoFloats(StringRef opcode, ArrayRef<StringRef> x) {
   const StringRef type = opcode.rsplit('.').second;
-  const std::string lanes =
-      type == "bf16x2"
-          ? formatv("shl.b32 %value0, {0}, 16; and.b32 %value1, {0}, 0xffff0000; ", pair).str()
-          : formatv(
-                ".reg .b16 %lane<2>; {{ {0}} cvt.f32.f16 %value0, %lane0; "
-                "cvt.f32.f16 %value1, %lane1; ",
-                unpackHalves("%lane0", "%lane1", pair))
-                .str();
+  const auto widen = [&](StringRef name, StringRef pair) -> std::string {
+    if (type == "bf16x2")
+      return formatv("shl.b32 {0}0, {1}, 16; and.b32 {0}1, {1}, 0xffff0000; ", name, pair);
+    return formatv("{{ {1}} cvt.f32.f16 {0}0, %lane0; cvt.f32.f16 {0}1, %lane1; ", name,
+                   unpackHalves("%lane0", "%lane1", pair));
+  };
   return formatv(
-      ".reg .b32 %value<2>; {0}{1}f32 %value0, %value0, 0f00000000; "
-      "{1}f32 %value1, %value1, 0f00000000; cvt.rn.{2}.f32 {3}, %value1, %value0; ",
-      lanes, opcode.drop_back(type.size()), type, result);
+      ".reg .b16 %lane<2>; .reg .b32 %left<2>, %right<2>; {0}{1}{2}f32 %left0, %left0, %right0; "
+      "{2}f32 %left1, %left1, %right1; cvt.rn.{3}.f32 {4}, %left1, %left0; ",
+      widen("%left", x[1]), widen("%right", x[2]), opcode.drop_back(type.size()), type, x[0]);
 }
 
 }  // namespace
 
 void splitPackedConstants(std::string& ptx) {
   if (!StringRef(ptx).contains("16x2 \t")) return;
-  // By register. Functions reuse the names, but each writes one before it reads it.
+  // By register. One may be written again, or be another function's, so this only says that it may
+  // hold the constant: a rewrite must still read it.
   DenseMap<StringRef, StringRef> constants;
   rewritePtx(ptx, [&](StringRef opcode, ArrayRef<StringRef> x) -> std::string {
     if (opcode == "mov.b32" && x.size() == 2 && !x[1].contains('%')) constants[x[0]] = x[1];
@@ -58,7 +57,7 @@ void splitPackedConstants(std::string& ptx) {
     if (integers || opcode.contains(".ftz") || opcode.contains(".xorsign")) {
       return splitIntoLanes(opcode, x);
     }
-    return maximumWithZero(opcode, x[0], isAtRisk(x[1]) ? x[2] : x[1]);
+    return splitIntoFloats(opcode, x);
   });
 }
 
