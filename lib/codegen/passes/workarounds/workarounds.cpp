@@ -33,6 +33,7 @@ llvm::ArrayRef<Workaround> all() {
       {"narrow-registers", Phase::BeforeBackEnd, nullptr, widenNarrowRegisters},
       {"negations", Phase::BeforeBackEnd, nullptr, respellNegations},
       {"high-products", Phase::BeforeBackEnd, nullptr, widenHighProducts},
+      {"stack-frames", Phase::BeforeBackEnd, nullptr, makeStackFramesDivergent},
       {"byte-extracts", Phase::BeforeBackEnd, nullptr, extractBytesAsFields},
       {"mixed-comparisons", Phase::BeforeBackEnd, nullptr, separateMixedComparisons},
       {"memory-intrinsics", Phase::BeforeBackEnd, repairMemoryIntrinsics},

@@ -105,6 +105,7 @@ void splitPackedConstants(std::string& ptx);
 void widenNarrowRegisters(std::string& ptx);
 void respellNegations(std::string& ptx);
 void widenHighProducts(std::string& ptx);
+void makeStackFramesDivergent(std::string& ptx);
 void extractBytesAsFields(std::string& ptx);
 void separateMixedComparisons(std::string& ptx);
 void capParameterAlignments(std::string& ptx);
