@@ -4,6 +4,7 @@
 #include <charconv>
 #include <climits>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -30,8 +31,8 @@ class OptionValue {
   std::uint64_t amount() { return upTo(INT64_MAX); }
   double real() {
     double value = 0;
-    const char* const end = text_.data() + text_.size();
-    const auto [stop, failure] = std::from_chars(text_.data(), end, value);
+    const char* const end = std::to_address(text_.end());
+    const auto [stop, failure] = std::from_chars(std::to_address(text_.begin()), end, value);
     if (failure != std::errc() || stop != end) expected_ = "a number";
     return value;
   }

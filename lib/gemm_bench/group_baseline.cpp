@@ -26,7 +26,8 @@ class EachGroupPlan final : public detail::GemmPlan {
   Arguments partOf(Arguments part, std::int64_t group, GroupRange range) const {
     const auto skip = []<class Pointer>(Pointer& pointer, std::int64_t count, DataType type) {
       if (pointer == nullptr) return;
-      pointer = static_cast<char*>(const_cast<void*>(pointer)) + count * elementBytes(type);
+      const char* const start = static_cast<const char*>(pointer);
+      pointer = const_cast<char*>(start) + count * elementBytes(type);
     };
     const Problem& whole = problem();
     skip(part.a, range.first * whole.lda, whole.input);

@@ -97,8 +97,8 @@ TEST(Problem, ChecksARunsScalesAndGroups) {
       {GemmArguments(right).groupRows(nullptr), "needs a list of the groups' rows"},
       {GemmArguments(right).groupRows(memory + 2), "not aligned to 4"}};
   for (const auto& [arguments, phrase] : wrong) {
-    EXPECT_TRUE(
-        failedWith(checkArguments(problem, arguments.state()), ErrorCode::InvalidArgument, {phrase}));
+    EXPECT_TRUE(failedWith(checkArguments(problem, arguments.state()), ErrorCode::InvalidArgument,
+                           {phrase}));
   }
 }
 
