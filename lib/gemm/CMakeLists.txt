@@ -8,7 +8,7 @@ ptxkit_add_layer(gemm
     families/portable/portable.cpp
     families/skinny/skinny.cpp
     families/sm90/config.cpp families/sm90/cost_model.cpp families/sm90/grouped_cost.cpp
-    families/sm90/search.cpp families/sm90/sm90.cpp
+    families/sm90/search.cpp families/sm90/sm90.cpp families/sm90/stream_k.cpp
     jit/inputs.cpp jit/jit_plan.cpp jit/kernel_code.cpp jit/loaded_kernels.cpp
     tune/records.cpp tune/tuner.cpp
     tune/harness/context.cpp tune/harness/embedded.cpp tune/harness/operands.cpp

@@ -32,6 +32,8 @@ class JitConfig : public KernelConfig, public std::enable_shared_from_this<JitCo
 
   /// How many partials of each element the product leaves for the reduction; 0 if it writes D.
   virtual int partials() const = 0;
+  /// What the product needs at Params::partials if it leaves none for the reduction.
+  virtual std::size_t ownScratchBytes() const { return 0; }
   virtual KernelCode code() const = 0;
   virtual Result<void> launch(const Kernel& kernel, const ProductCall& call) const = 0;
 

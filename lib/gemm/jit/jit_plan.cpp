@@ -94,7 +94,8 @@ Result<Plan> JitConfig::build(const Device& device, const Compiler& compiler) co
                       load(reductionCode(problem_, partials(), machine_.target)));
   }
   const std::size_t partialBytes =
-      partials() * problem_.batch * problem_.m * partialPitch(problem_) * sizeof(float);
+      partials() * problem_.batch * problem_.m * partialPitch(problem_) * sizeof(float) +
+      ownScratchBytes();
   PTXKIT_TRY_ASSIGN(Scratch scratch,
                     Scratch::create(device, inputs_.repackedBytes() + partialBytes));
   return std::make_shared<JitPlan>(device, shared_from_this(), std::move(kernels),

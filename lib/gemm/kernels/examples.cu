@@ -53,6 +53,10 @@ struct Sm90Config : ProblemConfig<4096> {
   static constexpr int kProducerRegisters = 24, kConsumerRegisters = 240;
   /// Each warpgroup ends a tile this many steps before the next one does.
   static constexpr int kStagger = 3;
+  /// Steps in one turn of the main loop.
+  static constexpr int kUnroll = 1;
+  /// MMA tiles past a group's end are not multiplied.
+  static constexpr bool kSkipsRows = false;
 
   /// Blocks along X and Y that share their loads, and the clusters in the grid.
   static constexpr int kClusterX = 2, kClusterY = 1, kClusters = 64;
@@ -62,6 +66,8 @@ struct Sm90Config : ProblemConfig<4096> {
   static constexpr bool kShiftX = false, kShiftY = false;
   /// k is divided among the blocks of a cluster, and among clusters.
   static constexpr int kClusterSplits = 1, kGlobalSplits = 1;
+  /// Clusters that the last wave would leave idle take parts of its tiles.
+  static constexpr bool kStreamK = false;
   /// In floats: a row of partials in shared memory, and in global memory, and SwiGLU's half of
   /// that.
   static constexpr int kReducePitch = 136;
@@ -87,12 +93,17 @@ struct Sm90Config : ProblemConfig<4096> {
   static constexpr bool kDeferStores = true, kHoldsRounded = false;
 };
 
+struct StreamKConfig : Sm90Config {
+  static constexpr bool kStreamK = true;
+};
+
 struct GroupedConfig : Sm90Config {
   static constexpr int kGroups = 8, kClusterX = 1, kClusterY = 2, kStagger = 0;
   static constexpr int kBoxRowsX = 32, kBoxRowsY = 128, kSteps = 32;
   static constexpr DataType kInput = DataType::F8E4M3;
   static constexpr int kInputBytes = 1;
   PTXKIT_WGMMA(128, e4m3, 0, 0)
+  static constexpr bool kSkipsRows = true;
   static constexpr bool kBlockScaled = true, kBatchedY = true, kDeferStores = false;
   /// Rows of B's tile that are sure to have one scale.
   static constexpr int kScaleSegment = 128;
@@ -144,6 +155,7 @@ struct RepackConfig : ProblemConfig<64> {
 /// Taking a kernel's address instantiates it.
 extern const void* const kExampleKernels[] = {
     reinterpret_cast<const void*>(sm90::gemmKernel<Sm90Config>),
+    reinterpret_cast<const void*>(sm90::gemmKernel<StreamKConfig>),
     reinterpret_cast<const void*>(sm90::gemmKernel<GroupedConfig>),
     reinterpret_cast<const void*>(quantize::blockKernel<QuantizeConfig>),
     reinterpret_cast<const void*>(quantize::rowKernel<QuantizeConfig>),

@@ -1,7 +1,7 @@
 // The pointers and scalars of one run. Both the host and the kernels compile this file.
 #pragma once
 
-#include "gemm/kernels/scheduler/tile_order.h"
+#include "gemm/kernels/scheduler/stream_k.h"
 
 namespace ptxkit::gemm {
 
@@ -35,6 +35,9 @@ struct Params {
   const int* groupRows;
   /// In floats: from one block of k to the next for A, and from one row of blocks for B.
   int scalePitchA, scalePitchB;
+
+  /// Only for kernels with stream-K, whose helpers' sums lie at `partials`.
+  StreamK streamK;
 };
 
 }  // namespace ptxkit::gemm

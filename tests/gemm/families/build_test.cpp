@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "gemm/families/table.h"
 #include "gemm/jit/jit_plan.h"
@@ -39,7 +40,7 @@ struct Case {
   std::vector<const char*> instructions;
 };
 
-std::vector<Case> cases() {
+std::vector<Case> sm90Cases() {
   const char* const tmaStore = "global.shared::cta.bulk_group";
   return {
       {"Persistent",
@@ -49,6 +50,7 @@ std::vector<Case> cases() {
        {"m64n256k16.f32.bf16", "multicast", "setmaxnreg", tmaStore}},
       {"TwoMmaTiles", kH100, {5120, 4800, 512, F16}, "256x192", {"m64n192k16.f32.f16"}},
       {"ThreeConsumers", kH100, {4800, 4800, 512, Bf16}, "192x192 w3", {tmaStore}},
+      {"StreamK", kH100, {890, 5120, 20480, Bf16}, "128x256 w2 c1x2 stream-k", {"ld.acquire.gpu"}},
       {"FullEpilogue",
        kH100,
        GemmProblem(4096, 4096, 512, Bf16)
@@ -115,6 +117,11 @@ std::vector<Case> cases() {
       {"ClusterSplit", kH100, {96, 2048, 8192, Bf16}, "cluster-split", {"ld.shared::cluster"}},
       {"SharedClusterSplit", kH100, {256, 2048, 8192, F16}, "c2x1 cluster-split", {"multicast"}},
       {"GlobalSplit", kH100, {128, 128, 50000, F8E5M2}, " split", {"e5m2"}},
+  };
+}
+
+std::vector<Case> otherCases() {
+  return {
       {"Skinny", kH100, {1, 5120, 13824, Bf16}, "skinny", {"m16n8k16", "L1::no_allocate"}},
       {"SkinnyWithFewBlocks",
        kH100,
@@ -148,6 +155,12 @@ std::vector<Case> cases() {
        "",
        {"m16n8k32"}},
   };
+}
+
+std::vector<Case> cases() {
+  std::vector<Case> all = sm90Cases();
+  std::ranges::copy(otherCases(), std::back_inserter(all));
+  return all;
 }
 
 class KernelFamily : public testing::TestWithParam<Case> {

@@ -71,6 +71,14 @@ std::vector<Sm90Case> sm90Cases() {
        packed(200, 264, 2120),
        {.swapped = true, .clusterY = 2, .clusterSplits = 4},
        uneven},
+      {"stream-K after a whole wave",
+       packed(890, 2600, 8200),
+       {.streamK = true},
+       [](Config c) { return c.waves == 2 && c.lastWave.parts > 1; }},
+      {"stream-K with helpers that take several parts",
+       packed(1250, 1104, 8200),
+       {.clusterX = 2, .streamK = true},
+       [](Config c) { return c.waves == 1 && c.lastWave.slots() > c.lastWave.helpers; }},
   };
 }
 

@@ -9,7 +9,7 @@
 namespace ptxkit::gemm {
 namespace {
 
-static_assert(sizeof(Params) == 176, "portable/epilogue.ll declares the same struct");
+static_assert(sizeof(Params) == 208, "portable/epilogue.ll declares the same struct");
 
 constexpr int kStages = 3;
 constexpr int kStageRowBytes = 128;

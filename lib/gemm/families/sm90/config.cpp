@@ -4,6 +4,7 @@
 #include <limits>
 #include <numeric>
 
+#include "gemm/families/sm90/stream_k.h"
 #include "gemm/groups.h"
 #include "support/arithmetic.h"
 #include "support/text.h"
@@ -42,6 +43,8 @@ void chooseShifts(const Problem& problem, Sm90Config& config) {
     const bool varies = problem.dynamicM && !isColumns;
     // Its segments would no longer lie within B's blocks.
     if (isColumns && problem.has(Scaling::Block)) return false;
+    // Stream-K's tiles would disagree, and only rows can be left out of a store.
+    if (isColumns && config.streamK) return false;
     return extent >= tile && ((extent % 8 == 0 && !varies) || !needsAlignment);
   };
   config.shiftX = canShift(config.x, config.x.rows, config.tileX, config.swapped);
@@ -177,7 +180,7 @@ bool fitRegisters(const Problem& problem, Sm90Config& config) {
   const int promotion = isFp8(problem.input) ? config.tileY / 2 : 0;
   const int spare = config.consumerRegisters - kOtherRegisters - accumulators - promotion - addends;
   // FP8 spends the time between its multiplies on promotion.
-  if (config.stagedStore && config.waves > 1 && !isFp8(problem.input)) {
+  if (config.stagedStore && config.persists() && !isFp8(problem.input)) {
     const bool canHoldAccumulators = accumulators + 16 + epilogue <= spare;
     const bool canHoldRounded =
         !threadsReadMatrix && config.mmaTiles() * config.outputY / 4 <= spare;
@@ -186,6 +189,11 @@ bool fitRegisters(const Problem& problem, Sm90Config& config) {
     const bool isPlain = !isCustom && (specialFunctionsPerOutput(problem) < 2 || problem.residual);
     config.deferStores = canHoldAccumulators || canHoldRounded;
     config.holdsRounded = canHoldRounded && (isPlain || !canHoldAccumulators);
+  }
+  // The warp that loads block scales spills with 24, and FP8's loop leaves some of the estimate.
+  if (config.consumers == 2 && problem.has(Scaling::Block) && spare >= 3) {
+    config.producerRegisters = 40;
+    config.consumerRegisters = 232;
   }
   return spare >= 0 && spare + promotion >= epilogue;
 }
@@ -211,8 +219,13 @@ bool fitSharedMemory(const Problem& problem, const Machine& machine, Sm90Config&
   // second is worth a stage, as long as four remain.
   const bool wantsTwo = config.tmaStore && !config.tmaAddends && subtiles > 2 &&
                         config.steps <= std::int64_t{kStepsPerSubtile} * subtiles;
-  if (config.stagedStore && config.waves > 1)
+  if (config.stagedStore && config.persists())
     config.stagingBuffers = wantsTwo && stagesBeside(2) >= 4 ? 2 : 1;
+  // FP8 stores a tile at once, and the tensor cores would idle while it waits for a buffer.
+  if (config.stagingBuffers > 0 && isFp8(problem.input) && config.tmaStore && !config.tmaAddends &&
+      stagesBeside(subtiles) >= 3) {
+    config.stagingBuffers = subtiles;
+  }
   const int fitting = stagesBeside(config.stagingBuffers);
   const std::int64_t forMatrices = config.tmaAddends ? subtiles : 0;
   const std::int64_t used = config.waves * (ceilDiv(config.steps, config.splits()) + forMatrices);
@@ -247,11 +260,20 @@ void chooseStagger(const Problem& problem, Sm90Config& config) {
                      !isFp8(problem.input) && config.tileY >= kNarrowestTile;
   // A ring shorter than a tile keeps a warpgroup from handing over twice before the next takes
   // over.
-  if (!gains || (config.waves > 1 && config.steps <= config.stages)) return;
+  if (!gains || (config.persists() && config.steps <= config.stages)) return;
   // The stages that one warpgroup waits with must leave space for the other's loads.
   const std::int64_t longest = std::min<std::int64_t>(
       {kLongestStagger, config.stages - 2, (config.steps - kStepsForDeferredStores) / 2});
   config.stagger = static_cast<int>(std::max<std::int64_t>(longest, 0));
+}
+
+/// Large block-scaled tiles gain 3%. With other scales, ptxas spills.
+void chooseUnroll(const Problem& problem, Sm90Config& config) {
+  constexpr int kSmallestTile = 128 * 160, kMostSteps = 4;
+  if (problem.has(Scaling::Block) && !config.swapped && !config.skipsRows && config.stagedStore &&
+      config.consumers == 2 && config.tileX * config.tileY >= kSmallestTile) {
+    config.unroll = static_cast<int>(std::gcd(config.steps, kMostSteps));
+  }
 }
 
 }  // namespace
@@ -300,6 +322,15 @@ std::optional<Sm90Config> configure(const Problem& problem, const Inputs& inputs
   if (!fitRegisters(problem, config) || !fitSharedMemory(problem, machine, config))
     return std::nullopt;
   chooseStagger(problem, config);
+  chooseUnroll(problem, config);
+  if (!choice.streamK) return config;
+  // A helper runs the epilogue too, on sums that it throws away.
+  const bool isPure = !readsMatrix(problem) && problem.customEpilogue.empty();
+  // FP8 has no registers to spare for the exchange.
+  if (!isPure || !config.tmaStore || isFp8(problem.input) || problem.batch > 1 ||
+      problem.groups > 0)
+    return std::nullopt;
+  divideLastWave(machine.residentClusters[config.clusterSize()], config);
   return config;
 }
 
@@ -313,6 +344,7 @@ Sm90Config withRows(const Problem& problem, const Machine& machine, Sm90Config c
     boxRowsA = static_cast<int>(std::min<std::int64_t>(boxRowsA, m));
   divideWork(problem, machine, config);
   chooseRasterGroup(problem, config);
+  if (config.streamK) divideLastWave(machine.residentClusters[config.clusterSize()], config);
   return config;
 }
 
@@ -343,21 +375,26 @@ std::string describe(const Sm90Choice& choice) {
     text += strFormat(" c{}x{}", choice.clusterX, choice.clusterY);
   if (choice.clusterSplits > 1) text += strFormat(" cluster-split{}", choice.clusterSplits);
   if (choice.globalSplits > 1) text += strFormat(" split{}", choice.globalSplits);
+  if (choice.streamK) text += " stream-k";
+  if (choice.skipsRows) text += " skip";
   if (choice.swapped) text += " swapped";
   return text;
 }
 
 ConfigId idOf(const Sm90Choice& choice) {
-  return {"sm90",
-          {{"swap_ab", choice.swapped},
-           {"tile_x", choice.tileX},
-           {"tile_y", choice.tileY},
-           {"consumers", choice.consumers},
-           {"cluster_x", choice.clusterX},
-           {"cluster_y", choice.clusterY},
-           {"cluster_splits", choice.clusterSplits},
-           {"global_splits", choice.globalSplits},
-           {"blocks_per_stage", choice.blocksPerStage}}};
+  ConfigId id{"sm90",
+              {{"swap_ab", choice.swapped},
+               {"tile_x", choice.tileX},
+               {"tile_y", choice.tileY},
+               {"consumers", choice.consumers},
+               {"cluster_x", choice.clusterX},
+               {"cluster_y", choice.clusterY},
+               {"cluster_splits", choice.clusterSplits},
+               {"global_splits", choice.globalSplits},
+               {"blocks_per_stage", choice.blocksPerStage}}};
+  if (choice.streamK) id.fields.insert({"stream_k", 1});
+  if (choice.skipsRows) id.fields.insert({"skips_rows", 1});
+  return id;
 }
 
 }  // namespace ptxkit::gemm

@@ -27,6 +27,11 @@ struct Sm90Choice {
   /// k is divided among the blocks of a cluster, and among clusters that meet in global memory.
   int clusterSplits = 1, globalSplits = 1;
   int blocksPerStage = 1;
+  /// Clusters that the last wave would leave idle take parts of its tiles.
+  bool streamK = false;
+  /// MMA tiles past a group's end are not multiplied. Tiles then take unequal times, so it is only
+  /// for small groups: blocks that drift apart each read B from memory.
+  bool skipsRows = false;
 
   /// Of 64 rows of X, for each consumer.
   int mmaTiles() const { return (tileX + 64 * consumers - 1) / (64 * consumers); }
@@ -48,6 +53,9 @@ struct Sm90Config : Sm90Choice {
   /// `waves` of them.
   std::int64_t workTiles = 0, waves = 0;
   int clusters = 0;
+  /// With stream-K: its cuts, and its time in steps with the exchange of sums.
+  StreamK lastWave{};
+  double lastWaveSteps = 0;
   /// Cluster tiles along X in a raster group.
   int rasterGroup = 1;
 
@@ -68,6 +76,8 @@ struct Sm90Config : Sm90Choice {
   int stages = 0;
   /// Each warpgroup ends a tile this many steps before the next one does.
   int stagger = 0;
+  /// Steps in one turn of the main loop.
+  int unroll = 1;
   int stagingOffset = 0, barrierOffset = 0, sharedBytes = 0;
   /// With block scales: the rows of B's tile that are sure to share one, and the bytes of a block
   /// of k's scales, of which X's come first.
@@ -77,6 +87,8 @@ struct Sm90Config : Sm90Choice {
 
   /// A warpgroup's part of a tile passes through shared memory in this many subtiles of 64 by 64.
   int subtiles() const { return mmaTiles() * ((outputY + 63) / 64); }
+  /// Whether the kernel is built to take one tile after another.
+  bool persists() const { return waves > 1 || streamK; }
   bool xIsLarger() const { return x.rows > y.rows; }
   std::int64_t m() const { return swapped ? y.rows : x.rows; }
   int boxRowsA() const { return swapped ? boxRowsY : boxRowsX; }

@@ -71,6 +71,9 @@ struct CostConstants {
   double reductionKernel = 2.5;
   double partialStoreRate = 78e3;
   double partialReadRate = 1.7e6;
+  /// For stream-K's helper to leave a tile's sums, and again for the owner to add them.
+  double exchangeLatency = 2;
+  double exchangeRate = 40e3;
 };
 
 }  // namespace ptxkit::gemm

@@ -17,7 +17,9 @@ class Estimate {
       : c_(constants),
         problem_(problem),
         config_(config),
-        steps_(config.waves * ceilDiv(config.steps, config.splits())),
+        steps_(config.streamK
+                   ? static_cast<double>((config.waves - 1) * config.steps) + config.lastWaveSteps
+                   : static_cast<double>(config.waves * ceilDiv(config.steps, config.splits()))),
         blocksOfK_(steps_ * config.blocksPerStage),
         rowsX_(std::min<double>(config.tileX, config.x.rows)),
         rowsY_(std::min<double>(config.tileY, config.y.rows)) {
@@ -148,10 +150,8 @@ class Estimate {
               : (config_.consumers * config_.mmaTiles() == 2 ? c_.promotionTwoTiles
                                                              : c_.promotionMoreTiles) /
                     config_.tileY;
-    // With swap-AB each column has a block scale of its own, to load and to multiply by.
-    const double scaling = problem_.has(Scaling::Block) && config_.swapped
-                               ? config_.mmaTiles() * config_.tileY * (alone ? 0.75 : 0.4)
-                               : 0;
+    const double scaling =
+        config_.consumers * config_.mmaTiles() * blockScaleCycles(problem_, config_);
     return busy * (1 + gaps + lateRelease) + promotion + scaling;
   }
 
@@ -185,6 +185,13 @@ class Estimate {
 };
 
 }  // namespace
+
+double blockScaleCycles(const Problem& problem, const Sm90Config& config) {
+  if (!problem.has(Scaling::Block)) return 0;
+  // With swap-AB each column has a scale of its own, to load and to multiply by.
+  if (config.swapped || config.scaleSegment == 1) return config.tileY * (0.3 + config.tileY / 90.0);
+  return 2.5 * config.tileY / config.scaleSegment;
+}
 
 double softMaximum(std::initializer_list<double> limits) {
   const double largest = std::max(limits);

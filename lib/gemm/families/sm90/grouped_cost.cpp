@@ -12,11 +12,18 @@ namespace {
 /// Equally likely sizes of a group, as multiples of the mean.
 constexpr double kSpread[] = {0.37, 0.56, 0.71, 0.85, 1.0, 1.18, 1.42, 1.91};
 
+/// Memory is this much slower for each row of B past 128 that a block reads at once.
+constexpr double kScatterPerRow = 0.00026;
+/// The share of a group's further tiles that do not find B in L2.
+constexpr double kMissed = 0.15;
+/// What a stage's barriers add, however little it holds.
+constexpr double kCyclesPerStep = 12;
+
 /// Summed over all groups, for one tile's width of B.
 struct Work {
   double activeGroups = 0, rows = 0;
-  /// Blocks' tiles, the rows of A that they load, and those that they multiply.
-  double tiles = 0, loadedRows = 0, multipliedRows = 0;
+  /// Blocks' tiles, and the rows of A that they load.
+  double tiles = 0, loadedRows = 0;
 };
 
 Work workOf(const Problem& problem, const Sm90Config& config) {
@@ -31,18 +38,30 @@ Work workOf(const Problem& problem, const Sm90Config& config) {
         std::llround(exact), 1,
         std::max<std::int64_t>(1, config.m() / (problem.masked() ? problem.groups : 1)));
     const std::int64_t tiles = roundUp(ceilDiv(rows, config.tileRows()), alongRows);
-    const std::int64_t multiplied = config.swapped      ? tiles * config.tileY
-                                    : config.tileX < 64 ? tiles * 64
-                                                        : roundUp(rows, 64);
     work.rows += weight * static_cast<double>(rows);
     work.tiles += weight * static_cast<double>(tiles);
     work.loadedRows += weight * static_cast<double>(roundUp(rows, config.boxRowsA()));
-    work.multipliedRows += weight * static_cast<double>(multiplied);
   }
   return work;
 }
 
+/// Of one MMA tile for a block of k. Rows that are skipped save power, but no time.
+double tensorCycles(const Problem& problem, const Sm90Config& config, const CostConstants& c) {
+  constexpr double kPromotionOfTwoTiles = 85, kPromotionOfMore = 60;
+  const double busy = 2.0 * config.tileY;
+  if (!isFp8(problem.input)) return std::max(busy, c.sharedCyclesPerRowRead * (64 + config.tileY));
+  const int tiles = config.consumers * config.mmaTiles();
+  const double promotion = tiles == 1   ? c.promotionAlone + config.tileY
+                           : tiles == 2 ? kPromotionOfTwoTiles
+                                        : kPromotionOfMore;
+  return busy + promotion + blockScaleCycles(problem, config);
+}
+
 }  // namespace
+
+bool gainsBySkipping(const Problem& problem, const Sm90Choice& choice, std::int64_t m) {
+  return !choice.swapped && choice.tileX > 64 && meanGroupRows(problem, m) < 0.75 * choice.tileX;
+}
 
 double estimateGroupedTime(const Problem& problem, const Machine& machine,
                            const Sm90Config& config) {
@@ -61,31 +80,37 @@ double estimateGroupedTime(const Problem& problem, const Machine& machine,
   const auto blocksOfK = static_cast<double>(config.steps * config.blocksPerStage);
   const auto rowBytes = static_cast<double>(rowBytesOf(problem));
 
-  const double wgmmas = config.swapped ? work.tiles * config.tileX / 64 : work.multipliedRows / 64;
-  double cycles = 2.0 * config.tileY;
-  if (isFp8(problem.input)) {
-    const bool eachColumn = problem.has(Scaling::Block) && config.swapped;
-    const double promotion = c.promotionAlone + config.tileY * (eachColumn ? 1.75 : 1);
-    cycles = std::max(cycles + 20, (cycles + promotion) / config.consumers);
-  }
-  const double tensor = std::max(cycles, c.sharedCyclesPerRowRead * (64 + config.tileY)) * wgmmas *
-                        perBlock * blocksOfK / c.cyclesPerMicrosecond;
+  const double wgmmas = work.tiles * config.consumers * config.mmaTiles();
+  const double tensor =
+      tensorCycles(problem, config, c) * wgmmas * perBlock * blocksOfK / c.cyclesPerMicrosecond;
   const double intoBlock = (work.loadedRows + work.tiles * tileB) * perBlock * rowBytes;
   const double fromL2 =
       (work.loadedRows / sharingA + work.tiles * tileB / sharingB) * across * rowBytes;
   const double outputBytes =
       work.rows * static_cast<double>(problem.outputColumns() * elementBytes(problem.output));
+  const double readsOfB =
+      work.activeGroups + kMissed * std::max(work.tiles / sharingB - work.activeGroups, 0.0);
   const double fromMemory =
-      (work.activeGroups * static_cast<double>(problem.n) + work.rows) * rowBytes + outputBytes;
+      (readsOfB * static_cast<double>(problem.n) + work.rows) * rowBytes + outputBytes;
   const double storing = outputBytes / blocks /
                          (config.stagedStore ? c.stagedStoreRate : c.directStoreRate) *
                          (config.deferStores ? 0.25 : 1);
   const double rounds = waves * static_cast<double>(config.steps) / std::max(config.stages - 1, 1);
-  return c.launch + fromL2 / c.movementRate +
-         softMaximum({tensor + storing + waves * c.betweenTiles / 2, intoBlock / c.l2RatePerBlock,
-                      fromL2 / c.l2Rate * 2,
-                      fromMemory / (c.memoryEfficiency * machine.bytesPerMicrosecond),
-                      fromMemory * waves / tiles / c.memoryRatePerBlock, rounds * c.loadLatency});
+  const double scatter = 1 + kScatterPerRow * std::max(tileB - 128, 0);
+  const double drift = config.skipsRows && !gainsBySkipping(problem, config, config.m()) ? 1.1 : 1;
+  // Under the power limit, multiplying rows that are not there slows the clock.
+  const double waste = config.skipsRows ? 0 : 1 - work.rows / (work.tiles * config.tileRows());
+  const double barriers =
+      waves * static_cast<double>(config.steps) * kCyclesPerStep / c.cyclesPerMicrosecond;
+  // Blocks of a cluster wait for each other.
+  const double sharing = config.clusterSize() > 1 ? 1.02 : 1;
+  return c.launch + fromL2 / c.movementRate + 0.05 * waste * tensor + barriers +
+         drift * sharing *
+             softMaximum({tensor + storing + waves * c.betweenTiles / 2,
+                          intoBlock / c.l2RatePerBlock, fromL2 / c.l2Rate * 1.2,
+                          fromMemory * scatter / (c.memoryEfficiency * machine.bytesPerMicrosecond),
+                          fromMemory * waves / tiles / c.memoryRatePerBlock,
+                          rounds * c.loadLatency});
 }
 
 }  // namespace ptxkit::gemm

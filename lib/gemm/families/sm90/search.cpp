@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <span>
 #include <utility>
 
@@ -41,17 +42,26 @@ class Search {
     for (const auto [tileX, consumers] : kGroupRowTilings) {
       for (const int tileY : {8, 16, 32, 64, 96, 128, 160, 192, 256}) {
         for (const auto& [clusterX, clusterY] : std::span(kSharings).first(3)) {
-          Sm90Choice choice{false, tileX, tileY, consumers, clusterX, clusterY};
-          const bool hasSecondTileY = tileY < problem_.n || clusterY == 1;
-          if (tileY >= 64 && hasSecondTileY && (tileX >= 128 || choice.clusterSize() == 1))
-            add(choice);
-          choice.swapped = true;
-          const bool mayShare = clusterY == 1 && tileY >= 64 && tileX < problem_.n;
-          if (tileX >= 64 && (choice.clusterSize() == 1 || mayShare)) add(choice);
+          for (const bool swapped : {false, true})
+            tryForGroups({swapped, tileX, tileY, consumers, clusterX, clusterY});
         }
       }
     }
     return std::move(found_);
+  }
+
+  void tryForGroups(Sm90Choice choice) {
+    const int tileB = choice.swapped ? choice.tileX : choice.tileY;
+    // Memory is kept busy only if enough of each stage is B.
+    if (tileB < std::clamp(choice.tileRows(), 64, 128)) return;
+    // ptxas serialises the wgmma of wider ones, for want of registers.
+    if (!choice.swapped && choice.mmaTiles() > 1 && choice.tileY > 128) return;
+    const bool sharesA = (choice.swapped ? choice.clusterX : choice.clusterY) > 1;
+    const bool mayShare = choice.tileRows() >= (choice.swapped ? 64 : 128) &&
+                          (sharesA ? tileB < problem_.n : !choice.swapped);
+    if (choice.clusterSize() > 1 && !mayShare) return;
+    choice.skipsRows = gainsBySkipping(problem_, choice, problem_.m);
+    add(choice);
   }
 
   void trySharings(Sm90Choice choice) {
@@ -69,7 +79,19 @@ class Search {
       choice.clusterX = clusterX;
       choice.clusterY = clusterY;
       trySplits(choice);
+      tryStreamK(choice);
     }
+  }
+
+  /// It is for tiles that are too large to come out even.
+  void tryStreamK(Sm90Choice choice) {
+    constexpr int kSmallestTile = 128 * 128;
+    if (choice.tileX % 64 != 0 || choice.tileY % 16 != 0 || choice.clusterSize() > 2 ||
+        choice.tileX * choice.tileY < kSmallestTile) {
+      return;
+    }
+    choice.streamK = true;
+    if (add(choice) > 0 && found_.back().lastWave.parts == 0) found_.pop_back();
   }
 
   void trySplits(const Sm90Choice& whole) {

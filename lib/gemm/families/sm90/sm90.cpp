@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "gemm/families/sm90/stream_k.h"
 #include "gemm/jit/jit_plan.h"
 #include "ptxkit/tensor_map.h"
 #include "support/text.h"
@@ -62,6 +63,10 @@ class Sm90KernelConfig : public JitConfig {
   ConfigId id() const override { return idOf(config_); }
   std::string description() const override { return describe(config_); }
   int partials() const override { return config_.globalSplits > 1 ? config_.globalSplits : 0; }
+  std::size_t ownScratchBytes() const override {
+    const int resident = machine().residentClusters[config_.clusterSize()];
+    return config_.streamK ? partialSumBytes(config_, resident) : 0;
+  }
 
   KernelCode code() const override {
     ConfigFields fields(problem());
@@ -78,6 +83,7 @@ class Sm90KernelConfig : public JitConfig {
     Params params = call.params;
     const Sm90Config run = params.m == problem().m ? config_ : runWith(params.m);
     params.boxRowsA = run.boxRowsA();
+    params.streamK = run.lastWave;
     if (problem().dynamicM && problem().groups == 0) params.order = tileOrderOf(run);
     PTXKIT_TRY_ASSIGN(const TensorMap mapX, mapInput(call.device, run.swapped ? params.b : params.a,
                                                      run.x, run.boxRowsX));
@@ -103,7 +109,7 @@ class Sm90KernelConfig : public JitConfig {
 
   /// A kernel for one wave has no staging buffers and may split k, so it stays one for one wave.
   std::shared_ptr<const JitConfig> widened(std::int64_t m) const override {
-    if (config_.waves == 1) {
+    if (!config_.persists()) {
       const std::int64_t tiles = config_.swapped ? config_.clusterTilesY : config_.clusterTilesX;
       const std::int64_t fitting =
           machine().residentClusters[config_.clusterSize()] / (config_.workTiles / tiles);
@@ -138,7 +144,7 @@ class Sm90KernelConfig : public JitConfig {
   Result<void> addSubtileMaps(const ProductCall& call, const void* matrix, EpilogueMaps& to) const {
     MatrixLayout layout = layoutD(problem());
     layout.rows = call.params.m;
-    const bool isWindow = problem().groups > 0 && to.count == 0;
+    const bool isWindow = (problem().groups > 0 || config_.streamK) && to.count == 0;
     for (const int width : {config_.outputY >= 64 ? 64 : 0, config_.outputY % 64}) {
       TensorMap& map = to.maps.at(to.count++);
       if (matrix == nullptr || width == 0) continue;
@@ -155,6 +161,7 @@ class Sm90KernelConfig : public JitConfig {
     fields.set("kConsumers", config_.consumers).set("kMmaTiles", config_.mmaTiles());
     fields.set("kProducerRegisters", config_.producerRegisters);
     fields.set("kConsumerRegisters", config_.consumerRegisters).set("kStagger", config_.stagger);
+    fields.set("kUnroll", config_.unroll).set("kSkipsRows", config_.skipsRows);
     fields.addMember(strFormat("PTXKIT_WGMMA({}, {}, {:d}, {:d})", config_.tileY,
                                typeName(problem().input), config_.x.transposed,
                                config_.y.transposed));
@@ -164,7 +171,7 @@ class Sm90KernelConfig : public JitConfig {
     fields.set("kClusterX", config_.clusterX).set("kClusterY", config_.clusterY);
     fields.set("kClusters", config_.clusters).set("kRasterGroup", config_.rasterGroup);
     fields.set("kShiftX", config_.shiftX).set("kShiftY", config_.shiftY);
-    fields.set("kClusterSplits", config_.clusterSplits);
+    fields.set("kClusterSplits", config_.clusterSplits).set("kStreamK", config_.streamK);
     fields.set("kSteps", static_cast<int>(config_.steps));
     if (problem().groups > 0) fields.set("kGroupTableOffset", config_.groupTableOffset);
   }

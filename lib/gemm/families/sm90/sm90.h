@@ -17,11 +17,18 @@ std::vector<Sm90Config> searchSm90Configs(const Problem& problem, const Machine&
 /// The largest of the limits, and a little more where others come close to it.
 double softMaximum(std::initializer_list<double> limits);
 
+/// What block scales add to one MMA tile for a block of k.
+double blockScaleCycles(const Problem& problem, const Sm90Config& config);
+
 /// The cost model: the expected time of the product in microseconds, from arithmetic alone.
 double estimateTime(const Problem& problem, const Machine& machine, const Sm90Config& config,
                     const CostConstants& constants = {});
 
-/// The same for groups, whose rows are taken to vary about their mean as a model's experts' do.
+/// Whether most groups of m rows in all fit one tile, and leave some of its MMA tiles empty.
+bool gainsBySkipping(const Problem& problem, const Sm90Choice& choice, std::int64_t m);
+
+/// The cost model for groups, whose rows are taken to vary about their mean as a model's experts'
+/// do.
 double estimateGroupedTime(const Problem& problem, const Machine& machine,
                            const Sm90Config& config);
 

@@ -2,7 +2,7 @@
 
 ; As in params.h: d, c, bias, residual, scaleA, scaleB, epilogueData, partials, alpha, beta, a, b, m,
 ; and what only the Hopper kernel reads.
-%Params = type {ptr, ptr, ptr, ptr, ptr, ptr, ptr, ptr, float, float, ptr, ptr, i32, [21 x i32]}
+%Params = type {ptr, ptr, ptr, ptr, ptr, ptr, ptr, ptr, float, float, ptr, ptr, i32, [29 x i32]}
 ; Adjacent columns of one row: in shared memory, in registers and in D.
 %Shared = type <${kAccumulatorsPerVector} x float>
 %Vector = type <${kVectorWidth} x float>

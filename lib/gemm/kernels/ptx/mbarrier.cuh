@@ -22,6 +22,18 @@ PTXKIT_DEVICE void mbarrierWait(u32 barrier, u32 parity) {
       : "memory");
 }
 
+/// Whether a wait would pass at once.
+PTXKIT_DEVICE bool mbarrierTest(u32 barrier, u32 parity) {
+  u32 isDone;
+  asm volatile(
+      "{ .reg .pred done; mbarrier.test_wait.parity.shared::cta.b64 done, [%1], %2;\n"
+      "selp.u32 %0, 1, 0, done; }"
+      : "=r"(isDone)
+      : "r"(barrier), "r"(parity)
+      : "memory");
+  return isDone;
+}
+
 PTXKIT_DEVICE void mbarrierArrive(u32 barrier) {
   asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier) : "memory");
 }

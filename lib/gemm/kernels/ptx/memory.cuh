@@ -18,6 +18,16 @@ PTXKIT_DEVICE T* sharedAt(u32 offset) {
   return reinterpret_cast<T*>(shared + offset);
 }
 
+PTXKIT_DEVICE void storeRelease(void* to, u64 value) {
+  asm volatile("st.release.gpu.global.u64 [%0], %1;" ::"l"(to), "l"(value) : "memory");
+}
+
+PTXKIT_DEVICE u64 loadAcquire(const void* from) {
+  u64 value;
+  asm volatile("ld.acquire.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(from) : "memory");
+  return value;
+}
+
 /// Starts to copy one float to shared memory.
 PTXKIT_DEVICE void cpAsync(u32 to, const float* from) {
   asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(from) : "memory");

@@ -10,16 +10,18 @@ struct Descriptors {
   u64 of[4];
 };
 
-/// Describes an operand under the 128-byte swizzle, `offset` bytes after `base`. Groups of eight
-/// rows are 1024 bytes apart, and in a transposed operand groups of 64 columns are 8192 apart.
+/// A shared address as a descriptor holds it.
+PTXKIT_DEVICE u32 encodeAddress(u32 address) { return (address & 0x3FFFF) / 16; }
+
+/// Describes an operand under the 128-byte swizzle, `offset` bytes after the encoded `base`. Groups
+/// of 8 rows are 1024 bytes apart, and in a transposed operand groups of 64 columns are 8192 apart.
 PTXKIT_DEVICE Descriptors describe(u32 base, u32 offset, bool transposed) {
   constexpr u64 kLayout = u64{1} << 62 | u64{1024 / 16} << 32;
   const u32 sliceBytes = transposed ? 16 * 128 : 32;
   Descriptors descriptors;
 #pragma unroll
   for (int i = 0; i < 4; ++i) {
-    descriptors.of[i] =
-        kLayout | ((base & 0x3FFFF) / 16 + ((offset + i * sliceBytes) / 16 | 8192 / 16 << 16));
+    descriptors.of[i] = kLayout | (base + ((offset + i * sliceBytes) / 16 | 8192 / 16 << 16));
   }
   return descriptors;
 }

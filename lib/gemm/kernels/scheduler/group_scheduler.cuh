@@ -57,7 +57,7 @@ class TileScheduler<Config, true> {
   PTXKIT_DEVICE int first() const { return blockIdx.x / kMulticastBlocks<Config>; }
   PTXKIT_DEVICE int next(int index) const { return index + Config::kClusters; }
   PTXKIT_DEVICE int previous(int index) const { return index - Config::kClusters; }
-  PTXKIT_DEVICE bool isFirst(int index) const { return index < Config::kClusters; }
+  PTXKIT_DEVICE bool followsTile(int index) const { return index >= Config::kClusters; }
   PTXKIT_DEVICE bool isLast(int index) const { return next(index) >= workTiles_; }
 
   PTXKIT_DEVICE WorkTile<Config> find(u32 index) const {

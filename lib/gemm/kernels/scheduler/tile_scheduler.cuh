@@ -16,6 +16,10 @@ constexpr int kMulticastBlocks = Config::kClusterX * Config::kClusterY;
 template <class Config>
 constexpr int kSplits = Config::kClusterSplits * Config::kGlobalSplits;
 
+/// Whether a tile's rows of D may end before the matrix does.
+template <class Config>
+constexpr bool kClipsRows = kGrouped<Config> || Config::kStreamK;
+
 /// This block's place in its cluster.
 template <class Config>
 struct ClusterRank {
@@ -33,13 +37,13 @@ template <class Config>
 struct WorkTile {
   int batch, x, y;
   int globalSplit, firstStep, steps;
-  /// With groups: which of B's matrices it takes, and where that group's rows of A and D end.
+  /// With groups, which of B's matrices it takes. With kClipsRows, where its rows end.
   int group, rowEnd;
 
   PTXKIT_DEVICE int firstRow() const { return Config::kSwapAB ? y : x; }
   PTXKIT_DEVICE int firstColumn() const { return Config::kSwapAB ? x : y; }
   PTXKIT_DEVICE int endOfRows(const Params& params) const {
-    return kGrouped<Config> ? rowEnd : rowsOf<Config>(params);
+    return kClipsRows<Config> ? rowEnd : rowsOf<Config>(params);
   }
 
   PTXKIT_DEVICE Position position(int offsetX, int offsetY) const {
@@ -68,22 +72,35 @@ class TileScheduler {
   PTXKIT_DEVICE int first() const {
     return blockIdx.x / (kMulticastBlocks<Config> * Config::kClusterSplits);
   }
-  PTXKIT_DEVICE int next(int index) const { return index + order().clusters; }
+  PTXKIT_DEVICE int next(int index) const {
+    if constexpr (Config::kStreamK) return params_.streamK.next(index, order().clusters);
+    return index + order().clusters;
+  }
   PTXKIT_DEVICE int previous(int index) const { return index - order().clusters; }
-  PTXKIT_DEVICE bool isFirst(int index) const { return index < order().clusters; }
+  /// Whether this cluster has just finished a tile of D.
+  PTXKIT_DEVICE bool followsTile(int index) const {
+    if (Config::kStreamK && params_.streamK.followsPart(index, order().clusters)) return false;
+    return index >= order().clusters;
+  }
   PTXKIT_DEVICE bool isLast(int index) const {
+    if constexpr (Config::kStreamK) return params_.streamK.isLast(index, order().clusters);
     // What takes one wave with the most rows takes one with fewer.
     return FixedOrder::workTiles <= FixedOrder::clusters || next(index) >= order().workTiles;
   }
 
+  PTXKIT_DEVICE gemm::StreamK::Work workAt(int index) const {
+    return params_.streamK.workAt(index, order().clusters, Config::kSteps);
+  }
+
   PTXKIT_DEVICE WorkTile<Config> tileAt(u32 index) const {
     u32 x, y;
-    gemm::rasterize(order(), index, x, y);
+    gemm::rasterize(order(), Config::kStreamK ? workAt(index).tile : index, x, y);
     const ClusterRank<Config> rank;
     WorkTile<Config> tile = {};
     tile.batch = Config::kBatch == 1 ? 0 : index / order().perMatrix / Config::kGlobalSplits;
     tile.x = (x * Config::kClusterX + rank.x) * Config::kTileX;
     tile.y = (y * Config::kClusterY + rank.y) * Config::kOutputY;
+    if constexpr (Config::kStreamK) tile.rowEnd = endOfOwnRows(tile.firstRow());
     // TMA is slow outside a matrix, so a tile at the edge moves back over its neighbour.
     if (Config::kShiftX) tile.x = min(tile.x, lastStart(extentX(), Config::kTileX));
     if (Config::kShiftY) tile.y = min(tile.y, lastStart(extentY(), Config::kOutputY));
@@ -94,6 +111,10 @@ class TileScheduler {
     const int split = tile.globalSplit * Config::kClusterSplits + rank.split;
     tile.firstStep = split * kEach + min(split, kLonger);
     tile.steps = kEach + (kLonger > 0 && split < kLonger ? 1 : 0);
+    if constexpr (Config::kStreamK) {
+      tile.firstStep = workAt(index).firstStep;
+      tile.steps = workAt(index).steps;
+    }
     return tile;
   }
 
@@ -122,6 +143,14 @@ class TileScheduler {
 
   /// A dynamic m may be less than one tile.
   PTXKIT_DEVICE static int lastStart(int extent, int tile) { return larger(extent - tile, 0); }
+
+  /// Tiles that overlap may add in different orders, so only one of them may store a row.
+  PTXKIT_DEVICE int endOfOwnRows(int unshifted) const {
+    const int rows = rowsOf<Config>(params_);
+    if constexpr (!(Config::kSwapAB ? Config::kShiftY : Config::kShiftX)) return rows;
+    const int last = lastStart(rows, Config::kSwapAB ? Config::kTileY : Config::kTileX);
+    return unshifted < last ? last : unshifted < rows ? rows : 0;
+  }
 
   const Params& params_;
 };

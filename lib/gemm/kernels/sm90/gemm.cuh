@@ -5,6 +5,7 @@
 #include "gemm/kernels/sm90/cluster_reduce.cuh"
 #include "gemm/kernels/sm90/deferred_store.cuh"
 #include "gemm/kernels/sm90/epilogue_loads.cuh"
+#include "gemm/kernels/sm90/partial_sums.cuh"
 #include "gemm/kernels/sm90/row_scales.cuh"
 
 namespace ptxkit::sm90 {
@@ -58,6 +59,10 @@ PTXKIT_DEVICE void consumeStaged(const Params& params, const TileScheduler<Confi
   const float scale = productScale<Config>(params);
   Mainloop<Config> mainloop(consumer);
   StagedStore<Config> store(params, mapsD, consumer);
+  const auto storesTile = [&](int index) {
+    if constexpr (Config::kStreamK) return !scheduler.workAt(index).helps;
+    return true;
+  };
   int index = scheduler.first();
 #pragma unroll 1
   for (;; index = scheduler.next(index)) {
@@ -69,17 +74,31 @@ PTXKIT_DEVICE void consumeStaged(const Params& params, const TileScheduler<Confi
     mainloop.begin(acc);
     if constexpr (Config::kDeferStores) {
       DeferredStore<Config> deferred(store, scheduler, index, consumer);
-      mainloop.finishStaggered(acc, consumer, [&] { deferred.takeTurn(); });
+      if constexpr (Config::kStreamK || DeferredStore<Config>::kIsCompact) {
+        mainloop.finishInOneLoop(acc, consumer, tile.steps, [&] { return deferred.takeTurn(); });
+      } else {
+        if (scheduler.followsTile(index)) {
+#pragma unroll 1
+          while (deferred.takeTurn()) mainloop.step(acc);
+        }
+        mainloop.finishStaggered(acc, consumer);
+      }
+    } else if constexpr (Config::kStreamK || kHasLongSteps<Config>) {
+      mainloop.finishInOneLoop(acc, consumer, tile.steps, [] { return false; });
     } else {
-      mainloop.finishStaggered(acc, consumer, [] {});
+      mainloop.finishStaggered(acc, consumer);
     }
+    if constexpr (Config::kStreamK)
+      PartialSums<Config>::exchange(params, scheduler.workAt(opaque(index)), acc);
     rowScales.applyTo(acc);
     beginEpilogue(params, scale, bias, mainloop, consumer, acc);
     store.take(scheduler.tileAt(index), acc);
     if (scheduler.isLast(index)) break;
-    if constexpr (!Config::kDeferStores) store.storeSlices(index);
+    if constexpr (!Config::kDeferStores) {
+      if (storesTile(index)) store.storeSlices(index);
+    }
   }
-  store.storeThroughStages(scheduler.tileAt(index), mainloop.nextState());
+  if (storesTile(index)) store.storeThroughStages(scheduler.tileAt(index), mainloop.nextState());
 }
 
 template <class Config>

@@ -34,6 +34,11 @@ PTXKIT_DEVICE int rowInMmaTile() { return threadIdx.x / 32 % 4 * 16 + threadIdx.
 template <class Config>
 using Accumulators = float[Config::kMmaTiles][Config::kTileY / 2];
 
+/// Whether the multiplies that are queued hide a few more instructions in every step.
+template <class Config>
+constexpr bool kHasLongSteps =
+    Config::kInputBytes == 2 && Config::kMmaTiles * Config::kTileY >= 192;
+
 template <class Config>
 class Mainloop {
  public:
@@ -42,10 +47,10 @@ class Mainloop {
   PTXKIT_DEVICE explicit Mainloop(int consumer)
       : offsetX_(placeOfMmaTile<Config>(consumer, 0) * kMmaTileBytes) {}
 
-  /// With groups, the producer finds each tile, and MMA tiles past the group's end are left out.
+  /// With groups, the producer finds each tile, and says where the group ends.
   PTXKIT_DEVICE void awaitTile(const TileScheduler<Config>& scheduler, int index) {
-    if constexpr (kGrouped<Config>) {
-      consumerWait(state_);
+    if constexpr (kGrouped<Config>) consumerWait(state_);
+    if constexpr (Config::kSkipsRows) {
       const WorkTile<Config> tile = scheduler.tileAt(index);
       // The shuffle tells the compiler that the warp agrees.
       rowsLeft_ = __shfl_sync(~0U, tile.rowEnd - tile.firstRow(), 0) - offsetX_ / 128;
@@ -57,6 +62,7 @@ class Mainloop {
   PTXKIT_DEVICE void begin(Accumulators<Config>& acc) {
     steps_ = 0;
     if constexpr (kPromotes) {
+      isFull_ = false;
 #pragma unroll
       for (Fragment& fragment : acc) {
 #pragma unroll
@@ -81,7 +87,7 @@ class Mainloop {
 
   /// Until the tile has had this many steps in all.
   PTXKIT_DEVICE void stepUntil(Accumulators<Config>& acc, int steps) {
-#pragma unroll 1
+#pragma unroll Config::kUnroll
     while (steps_ < steps) step(acc);
   }
 
@@ -97,23 +103,31 @@ class Mainloop {
 
   /// Each warpgroup keeps its last kStagger steps until the one before it has queued all of its
   /// own. So they end one after another, and one's epilogue is covered by the others' steps.
-  /// `between()` comes before each further step, and after the last. It is all one loop because
-  /// each place that has wgmma costs a tenth of the compile time.
+  PTXKIT_DEVICE void finishStaggered(Accumulators<Config>& acc, int consumer) {
+    stepUntil(acc, Config::kSteps - Config::kStagger);
+    if constexpr (Config::kStagger > 0) {
+      awaitTurn(consumer);
+      stepUntil(acc, Config::kSteps);
+      handOver(consumer);
+    }
+    finish(acc);
+  }
+
+  /// The same with one place that has wgmma, since each costs a tenth of the compile time. Before
+  /// each step and after the last comes `between()`, which says whether it must be called again.
   template <class Between>
-  PTXKIT_DEVICE void finishStaggered(Accumulators<Config>& acc, int consumer, Between between) {
-    constexpr int kBarrier = kFirstOrderBarrier<Config>;
+  PTXKIT_DEVICE void finishInOneLoop(Accumulators<Config>& acc, int consumer, int steps,
+                                     Between between) {
 #pragma unroll 1
     while (true) {
-      between();
-      if (steps_ == Config::kSteps) break;
-      if (Config::kStagger > 0 && steps_ == Config::kSteps - Config::kStagger && consumer > 0) {
-        ptx::barSync(kBarrier + consumer - 1, 2 * 128);
-      }
+      const bool again = between();
+      // Only stream-K's parts of a tile can be that short.
+      if (Config::kStreamK && steps_ == steps && again) continue;
+      if (steps_ == steps) break;
+      if (Config::kStagger > 0 && steps_ == steps - Config::kStagger) awaitTurn(consumer);
       step(acc);
     }
-    if (Config::kStagger > 0 && consumer < Config::kConsumers - 1) {
-      ptx::barArrive(kBarrier + consumer, 2 * 128);
-    }
+    if constexpr (Config::kStagger > 0) handOver(consumer);
     finish(acc);
   }
 
@@ -127,7 +141,7 @@ class Mainloop {
     ptx::fenceProxyAsync();
     __syncwarp();
     consumerRelease(state_);
-    state_.advance();
+    advanceRing();
   }
 
  private:
@@ -136,24 +150,42 @@ class Mainloop {
   /// FP8 tensor cores add with about 14 bits, so each block's result moves to real fp32 registers.
   static constexpr bool kPromotes = Config::kInputBytes == 1;
 
+  PTXKIT_DEVICE static void awaitTurn(int consumer) {
+    if (consumer > 0) ptx::barSync(kFirstOrderBarrier<Config> + consumer - 1, 2 * 128);
+  }
+
+  PTXKIT_DEVICE static void handOver(int consumer) {
+    if (consumer < Config::kConsumers - 1)
+      ptx::barArrive(kFirstOrderBarrier<Config> + consumer, 2 * 128);
+  }
+
   PTXKIT_DEVICE bool hasRows(int mmaTile) const {
-    constexpr bool kMayBeEmpty =
-        kGrouped<Config> && !Config::kSwapAB && (Config::kTileX > 64 || Config::kClusterX > 1);
-    return !kMayBeEmpty || rowsLeft_ > placeOfMmaTile<Config>(0, mmaTile) * 64;
+    return !Config::kSkipsRows || rowsLeft_ > placeOfMmaTile<Config>(0, mmaTile) * 64;
   }
 
   PTXKIT_DEVICE void multiplyBlock(Fragment& acc, int block, int mmaTile, bool accumulate) const {
     const int x =
         StageLayout<Config>::x(block) + placeOfMmaTile<Config>(0, mmaTile) * kMmaTileBytes;
     const int y = StageLayout<Config>::y(block);
-    Config::wgmma(acc, ptx::describe(state_.data() + offsetX_, x, Config::kTransposedX),
-                  ptx::describe(state_.data(), y, Config::kTransposedY), accumulate);
+    const u32 baseX = kPromotes ? encodedX_ : ptx::encodeAddress(state_.data() + offsetX_);
+    const u32 baseY = kPromotes ? encodedY_ : ptx::encodeAddress(state_.data());
+    Config::wgmma(acc, ptx::describe(baseX, x, Config::kTransposedX),
+                  ptx::describe(baseY, y, Config::kTransposedY), accumulate);
   }
 
   PTXKIT_DEVICE void advance() {
     previous_ = state_;
-    state_.advance();
+    advanceRing();
     ++steps_;
+  }
+
+  PTXKIT_DEVICE void advanceRing() {
+    constexpr int kStride = Config::kStageBytes / 16;
+    const bool wraps = state_.stage + 1 >= Config::kStages;
+    const int stride = wraps ? kStride * (1 - Config::kStages) : kStride;
+    encodedX_ += stride;
+    encodedY_ += stride;
+    state_.advance();
   }
 
   PTXKIT_DEVICE void queueStep(Accumulators<Config>& acc, bool accumulate) const {
@@ -181,10 +213,13 @@ class Mainloop {
     }
   }
 
-  PTXKIT_DEVICE void stepWithPromotion(Accumulators<Config>& acc) const {
+  /// A warpgroup has the time of another's multiply for all else that it does, so the next stage's
+  /// barrier and addresses are seen to while its own multiply runs.
+  PTXKIT_DEVICE void stepWithPromotion(Accumulators<Config>& acc) {
     constexpr int kTiles = Config::kMmaTiles, kTurns = Config::kBlocksPerStage * kTiles;
     Fragment partial;
-    consumerWait(state_);
+    if (!isFull_) consumerWait(state_);
+    isFull_ = false;
 #pragma unroll
     for (int turn = 0; turn < kTurns; ++turn) {
       if (!hasRows(turn % kTiles)) {
@@ -195,7 +230,14 @@ class Mainloop {
       ptx::wgmmaFence();
       multiplyBlock(partial, turn / kTiles, turn % kTiles, false);
       ptx::wgmmaCommit();
+      // This waits for nothing. It keeps ptxas from loading the scales between two wgmma, where the
+      // tensor cores would wait for them.
+      if constexpr (Config::kBlockScaled) ptx::wgmmaWait<1>();
       const auto scales = scalesOf(turn / kTiles, turn % kTiles);
+      if (turn == kTurns - 1) {
+        const State next = state_.after(1);
+        isFull_ = ptx::mbarrierTest(next.fullBarrier(), next.phase);
+      }
       ptx::wgmmaWait<0>();
       ptx::fenceAccumulators(partial);
       if (turn == kTurns - 1) consumerRelease(state_);
@@ -207,6 +249,10 @@ class Mainloop {
   State state_, previous_;
   int steps_ = 0;
   u32 offsetX_;
+  /// For FP8: where this consumer's operands lie in the stage, and whether they are known to be in.
+  u32 encodedX_ = ptx::encodeAddress(ptx::sharedBase() + offsetX_);
+  u32 encodedY_ = ptx::encodeAddress(ptx::sharedBase());
+  bool isFull_ = false;
   /// Of the group, from this consumer's first row on.
   int rowsLeft_ = 0;
 };

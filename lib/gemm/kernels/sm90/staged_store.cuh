@@ -50,10 +50,9 @@ class StagedStore {
     if constexpr (kSlice + 1 < kEnd) storeSlices<kSlice + 1, kEnd>(index);
   }
 
-  /// The same for one slice of a rounded tile, whose number comes at run time. With a predicate for
-  /// each strip and no branch, the kernel compiles in two thirds of the time.
-  PTXKIT_DEVICE void storeSlice(int index, u32 slice) const {
-    const int number = slice / kSlicesPerSubtile, phase = slice % kSlicesPerSubtile;
+  /// The same for one phase of a rounded tile's subtile `number`, both of which come at run time.
+  /// Each strip has a predicate and no branch.
+  PTXKIT_DEVICE void storeSlice(int index, int number, int phase) const {
     if (phase == 0) awaitBuffer(number);
     if (phase < kStripsPerSubtile) {
 #pragma unroll
@@ -65,7 +64,7 @@ class StagedStore {
         const bool four = subtile.pairsIn(strip) == 4;
         const u32 pairs[4] = {first[0], first[1], four ? first[2] : 0, four ? first[3] : 0};
         ptx::stmatrixIf<Config::kSwapAB>(
-            slice == each * kSlicesPerSubtile + strip,
+            number * 8 + phase == each * 8 + strip,
             ptx::sharedBase() + bufferOf(each) + subtile.laneOffset(strip), pairs, four);
       }
     } else if (phase == kStripsPerSubtile) {
@@ -151,9 +150,9 @@ class StagedStore {
       copySubtile(at, tile.endOfRows(params_), buffer, subtile);
     } else if (isLeadingWarp() && ptx::electOne()) {
       const u32 from = ptx::sharedBase() + buffer;
-      if constexpr (kGrouped<Config>) {
-        // A group's map of D is one box high, and its third axis moves that window a row at a time.
-        // So TMA itself leaves out the rows past the group's end.
+      if constexpr (kClipsRows<Config>) {
+        // The map of D is one box high, and its third axis moves that window a row at a time.
+        // So TMA itself leaves out the rows past the tile's end.
         const int rows = min(tile.rowEnd - at.row, subtile.rows());
         if (rows > 0) {
           ptx::tmaStore(subtile.map(maps_), {at.column, subtile.rows() - rows, at.row + rows},
@@ -166,7 +165,7 @@ class StagedStore {
     }
     // Without it, ptxas takes the warp to stay apart, and the main loop loses its uniform
     // registers.
-    if constexpr (kGrouped<Config>) __syncwarp();
+    if constexpr (kClipsRows<Config>) __syncwarp();
   }
 
   /// For rows that TMA cannot address: adjacent threads write adjacent elements.
