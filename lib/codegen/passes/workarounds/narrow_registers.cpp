@@ -53,11 +53,12 @@ std::string unpackHalves(StringRef low, StringRef high, StringRef pair) {
   return text;
 }
 
+// ptxas knows a `prmt` of two halves for a pair too, and can put one in the wrong half of 64 bits.
 std::string packHalves(StringRef pair, StringRef low, StringRef high) {
   return formatv(
       ".reg .b16 %half<2>; .reg .b32 %wide<2>; mov.b16 %half0, {1}; mov.b16 %half1, {2}; "
       "cvt.u32.u16 %wide0, %half0; cvt.u32.u16 %wide1, %half1; "
-      "prmt.b32 {0}, %wide0, %wide1, 0x5410; ",
+      "mad.lo.u32 {0}, %wide1, 65536, %wide0; ",
       pair, low, high);
 }
 

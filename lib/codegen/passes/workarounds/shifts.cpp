@@ -1,7 +1,7 @@
 // The back end turns `shl nsw` and `sext` into a signed multiplication, whose factor is negative
 // for a shift into the sign bit. It replaces a guarded shift by PTX's clamping one, which sees only
-// 32 bits of the amount. And for a funnel shift of an odd width above 64, it calls a library that a
-// GPU does not have.
+// 32 bits of the amount. And for a funnel shift of an odd width above 64, or a wide exact division
+// by a power of two, it calls a library that a GPU does not have.
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Support/KnownBits.h>
@@ -57,6 +57,10 @@ void repairShifts(Context& context) {
   for (Instruction* shift :
        findInstructions(context.module, [](const Instruction& i) { return i.isShift(); })) {
     repairShift(*cast<BinaryOperator>(shift), context.module.getDataLayout());
+  }
+  for (BinaryOperator* i : findInstructions<BinaryOperator>(context.module)) {
+    if (i->getOpcode() == Instruction::SDiv && i->getType()->getScalarSizeInBits() > 64)
+      i->setIsExact(false);
   }
   rewriteInstructions(context.module, isOddWideFunnelShift, expandFunnelShift);
 }

@@ -1,5 +1,5 @@
 ; NOT-IN-HOST: only ptxkit's own back end has its text corrected
-; HAS: prmt\.b32
+; HAS: mad\.lo\.u32
 ; IN: 40003c00
 ; OUT: 4400c400
 define ptx_kernel void @k(ptr %in, ptr %out) {
