@@ -35,7 +35,8 @@ class Recorder:
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.when == "call" or not report.passed:
             crash = getattr(report.longrepr, "reprcrash", None)
-            self._write(report.nodeid, report.outcome, crash.message if crash else "")
+            message = crash.message if crash else report.longreprtext[-500:]
+            self._write(report.nodeid, report.outcome, message)
             self._faulted |= report.failed and any(name in report.longreprtext for name in FAULTS)
 
     def pytest_collectreport(self, report: Any) -> None:
@@ -62,12 +63,19 @@ def work(log: str, deadline: str, *tests: str) -> None:
 
     from ptxkit.integrations import numba
 
+    class Fixtures:
+        """Numba's tests ask for this from a conftest.py that its wheel leaves out."""
+
+        @pytest.fixture(scope="class")
+        def initialize_from_pytest_config(self, request: Any) -> None:
+            request.cls._dump_failed_filechecks = False
+
     assert numba.enable() == (os.environ["PTXKIT_NUMBA"] == "1")
     root = suite_folder()
     modules = [f"numba.cuda.tests.{test.replace('.py', '', 1).replace('/', '.')}" for test in tests]
     flags = ["--pyargs", "--import-mode=importlib", "--continue-on-collection-errors"]
     flags += [f"--rootdir={root}", "-pno:cacheprovider", "--assert=plain", "--tb=line"]
-    pytest.main([*flags, *modules], plugins=[Recorder(Path(log), float(deadline))])
+    pytest.main([*flags, *modules], plugins=[Fixtures(), Recorder(Path(log), float(deadline))])
 
 
 def run(tests: list[str], with_ptxkit: bool, jobs: int, seconds: float) -> Results:
