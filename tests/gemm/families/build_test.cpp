@@ -98,6 +98,7 @@ std::vector<Case> sm90Cases() {
        "cluster-split2 swapped",
        {"ld.shared.v2.f32"}},
       {"Groups", kH100, GemmProblem(30000, 2048, 1024, Bf16).groups(64), "128x256", {tmaStore}},
+      {"SmallGroups", kH100, GemmProblem(4000, 2048, 1024, Bf16).groups(64), "skip", {"wgmma"}},
       {"MaskedGroupsWithBlockScales",
        kH100,
        GemmProblem(32768, 2048, 1024, F8E4M3)
