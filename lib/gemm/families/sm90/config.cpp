@@ -34,6 +34,13 @@ int groupBoxRows(int tileRows) { return std::gcd(tileRows, tileRows > 128 ? 64 :
 
 bool readsMatrix(const Problem& problem) { return problem.addend || problem.residual; }
 
+bool allowsStreamK(const Problem& problem) {
+  // A helper runs the epilogue too, on sums that it throws away.
+  const bool isPure = !readsMatrix(problem) && problem.customEpilogue.empty();
+  // FP8 has no registers to spare for the exchange.
+  return isPure && !isFp8(problem.input) && problem.batch == 1 && problem.groups == 0;
+}
+
 void chooseShifts(const Problem& problem, Sm90Config& config) {
   // An element may be computed twice only if that cannot be seen, as it could when C is D.
   if (readsMatrix(problem) || !problem.customEpilogue.empty() || problem.groups > 0) return;
@@ -89,8 +96,7 @@ bool streamsOutput(const Problem& problem, std::int64_t m) {
 void chooseRasterGroup(const Problem& problem, Sm90Config& config) {
   if (problem.groups > 0) {
     constexpr int kRowsInRasterGroup = 2048;
-    config.rasterGroup = std::max(1, kRowsInRasterGroup / config.tileRows() /
-                                         (config.swapped ? config.clusterY : config.clusterX));
+    config.rasterGroup = std::max(1, kRowsInRasterGroup / config.clusterRows());
     return;
   }
   // Blocks that start together have their equal requests merged, so they share the larger operand.
@@ -240,8 +246,7 @@ bool fitSharedMemory(const Problem& problem, const Machine& machine, Sm90Config&
   }
 
   // A split's accumulators take the place of the stages.
-  const int splitRows = config.swapped ? config.tileY : config.tileX;
-  const int splitBytes = config.splits() > 1 ? splitRows * config.reducePitch * 4 : 0;
+  const int splitBytes = config.splits() > 1 ? config.tileRows() * config.reducePitch * 4 : 0;
   config.stagingOffset =
       std::max(config.stages * stageBytes, static_cast<int>(roundUp(splitBytes, 1024)));
   config.barrierOffset = config.stagingOffset + config.stagingBuffers * bufferBytes + overrun;
@@ -292,6 +297,7 @@ int specialFunctionsPerOutput(const Problem& problem) {
 
 std::optional<Sm90Config> configure(const Problem& problem, const Inputs& inputs,
                                     const Machine& machine, const Sm90Choice& choice) {
+  if (choice.streamK && !allowsStreamK(problem)) return std::nullopt;
   Sm90Config config{choice};
   config.x = choice.swapped ? inputs.b : inputs.a;
   config.y = choice.swapped ? inputs.a : inputs.b;
@@ -324,12 +330,7 @@ std::optional<Sm90Config> configure(const Problem& problem, const Inputs& inputs
   chooseStagger(problem, config);
   chooseUnroll(problem, config);
   if (!choice.streamK) return config;
-  // A helper runs the epilogue too, on sums that it throws away.
-  const bool isPure = !readsMatrix(problem) && problem.customEpilogue.empty();
-  // FP8 has no registers to spare for the exchange.
-  if (!isPure || !config.tmaStore || isFp8(problem.input) || problem.batch > 1 ||
-      problem.groups > 0)
-    return std::nullopt;
+  if (!config.tmaStore) return std::nullopt;
   divideLastWave(machine.residentClusters[config.clusterSize()], config);
   return config;
 }
@@ -338,9 +339,8 @@ Sm90Config withRows(const Problem& problem, const Machine& machine, Sm90Config c
                     std::int64_t m) {
   Input& a = config.swapped ? config.y : config.x;
   int& boxRowsA = config.swapped ? config.boxRowsY : config.boxRowsX;
-  const int sharers = config.swapped ? config.clusterX : config.clusterY;
   a.rows = m;
-  if (!a.transposed && sharers == 1 && problem.groups == 0)
+  if (!a.transposed && config.sharersOfA() == 1 && problem.groups == 0)
     boxRowsA = static_cast<int>(std::min<std::int64_t>(boxRowsA, m));
   divideWork(problem, machine, config);
   chooseRasterGroup(problem, config);

@@ -37,8 +37,13 @@ struct Sm90Choice {
   int mmaTiles() const { return (tileX + 64 * consumers - 1) / (64 * consumers); }
   int clusterSize() const { return clusterX * clusterY * clusterSplits; }
   int stageBytes() const { return (tileX + tileY) * 128 * blocksPerStage; }
-  /// A block's rows of A.
+  /// A block's rows of A and of B, and the blocks of a cluster that share them.
   int tileRows() const { return swapped ? tileY : tileX; }
+  int tileRowsOfB() const { return swapped ? tileX : tileY; }
+  int sharersOfA() const { return swapped ? clusterX : clusterY; }
+  int sharersOfB() const { return swapped ? clusterY : clusterX; }
+  /// A cluster's rows of A.
+  int clusterRows() const { return tileRows() * sharersOfB(); }
   int splits() const { return clusterSplits * globalSplits; }
 };
 

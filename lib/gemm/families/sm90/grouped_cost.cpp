@@ -31,13 +31,12 @@ Work workOf(const Problem& problem, const Sm90Config& config) {
   // With few rows, some groups get none.
   Work work{.activeGroups = problem.groups * (1 - std::exp(-mean))};
   const double weight = work.activeGroups / std::size(kSpread);
-  const int alongRows = config.swapped ? config.clusterY : config.clusterX;
   for (const double share : kSpread) {
     const double exact = share * mean * problem.groups / work.activeGroups;
     const std::int64_t rows = std::clamp<std::int64_t>(
         std::llround(exact), 1,
         std::max<std::int64_t>(1, config.m() / (problem.masked() ? problem.groups : 1)));
-    const std::int64_t tiles = roundUp(ceilDiv(rows, config.tileRows()), alongRows);
+    const std::int64_t tiles = roundUp(ceilDiv(rows, config.tileRows()), config.sharersOfB());
     work.rows += weight * static_cast<double>(rows);
     work.tiles += weight * static_cast<double>(tiles);
     work.loadedRows += weight * static_cast<double>(roundUp(rows, config.boxRowsA()));
@@ -67,9 +66,8 @@ double estimateGroupedTime(const Problem& problem, const Machine& machine,
                            const Sm90Config& config) {
   const CostConstants c;
   const Work work = workOf(problem, config);
-  const int tileB = config.swapped ? config.tileX : config.tileY;
-  const int sharingA = config.swapped ? config.clusterX : config.clusterY;
-  const int sharingB = config.clusterSize() / sharingA;
+  const int tileB = config.tileRowsOfB();
+  const int sharingA = config.sharersOfA(), sharingB = config.sharersOfB();
   const auto across = static_cast<double>(
       sharingA * (config.swapped ? config.clusterTilesX : config.clusterTilesY));
   const double blocks = config.clusters * config.clusterSize();

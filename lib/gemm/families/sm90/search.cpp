@@ -51,12 +51,12 @@ class Search {
   }
 
   void tryForGroups(Sm90Choice choice) {
-    const int tileB = choice.swapped ? choice.tileX : choice.tileY;
+    const int tileB = choice.tileRowsOfB();
     // Memory is kept busy only if enough of each stage is B.
     if (tileB < std::clamp(choice.tileRows(), 64, 128)) return;
     // ptxas serialises the wgmma of wider ones, for want of registers.
     if (!choice.swapped && choice.mmaTiles() > 1 && choice.tileY > 128) return;
-    const bool sharesA = (choice.swapped ? choice.clusterX : choice.clusterY) > 1;
+    const bool sharesA = choice.sharersOfA() > 1;
     const bool mayShare = choice.tileRows() >= (choice.swapped ? 64 : 128) &&
                           (sharesA ? tileB < problem_.n : !choice.swapped);
     if (choice.clusterSize() > 1 && !mayShare) return;

@@ -113,8 +113,7 @@ class Sm90KernelConfig : public JitConfig {
       const std::int64_t tiles = config_.swapped ? config_.clusterTilesY : config_.clusterTilesX;
       const std::int64_t fitting =
           machine().residentClusters[config_.clusterSize()] / (config_.workTiles / tiles);
-      m = std::min(m, fitting * (config_.swapped ? config_.tileY * config_.clusterY
-                                                 : config_.tileX * config_.clusterX));
+      m = std::min(m, fitting * config_.clusterRows());
     }
     const Problem wider = withRows(problem(), m);
     const auto config = configure(wider, sm90Inputs(wider), machine(), config_);

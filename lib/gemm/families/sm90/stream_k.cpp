@@ -25,7 +25,7 @@ double exchangeSteps(const Sm90Config& config) {
 
 void divideLastWave(int resident, Sm90Config& config) {
   const auto steps = static_cast<int>(config.steps), all = static_cast<int>(config.workTiles);
-  const int before = static_cast<int>(ceilDiv(all, resident)) - 1, tiles = all - before * resident;
+  const int before = static_cast<int>(config.waves) - 1, tiles = all - before * resident;
   const int whole = before * config.clusters;
   config.lastWave = {.wholeTiles = whole, .tiles = FastDivisor::of(all - whole)};
   config.lastWaveSteps = steps;

@@ -30,7 +30,7 @@ class ScaleLoader {
   PTXKIT_DEVICE ScaleLoader(const Params& params, const WorkTile<Config>& tile)
       : params_(params), firstStep_(tile.firstStep) {
     const int row = tile.firstRow() + lane();
-    rows_ = min(tile.endOfRows(params) - row, kTileA - lane());
+    rows_ = min(tile.endOfRows(params) - row, kTileRows<Config> - lane());
     a_ = params.scaleA + row;
     if constexpr (Config::kMaskedGroups) {
       a_ += tile.group *
@@ -53,7 +53,7 @@ class ScaleLoader {
       const u32 x = Layout::x(state, block) + 4 * lane(), y = Layout::y(state, block) + 4 * lane();
       const float* const a = opaque(a_ + i64{k} * params_.scalePitchA);
 #pragma unroll
-      for (int row = 0; row < kTileA; row += 32) {
+      for (int row = 0; row < kTileRows<Config>; row += 32) {
         if (row < rows_) ptx::cpAsync((Config::kSwapAB ? y : x) + 4 * row, a + row);
       }
 #pragma unroll
@@ -75,7 +75,6 @@ class ScaleLoader {
  private:
   using Layout = ScaleLayout<Config>;
   static constexpr int kBlocksOfK = ceilDiv(Config::kK, 128);
-  static constexpr int kTileA = Config::kSwapAB ? Config::kTileY : Config::kTileX;
   static constexpr int kTileB = Config::kSwapAB ? Config::kTileX : Config::kTileY;
   static constexpr int kSegmentsB = kTileB / Config::kScaleSegment,
                        kTurnsB = ceilDiv(kSegmentsB, 32);

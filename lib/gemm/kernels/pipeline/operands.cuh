@@ -101,11 +101,11 @@ class OperandLoader {
 
   PTXKIT_DEVICE void loadGroupStep(const WorkTile<Config>& tile, int step,
                                    PipelineState<Config> state) const {
-    constexpr int kTileA = Config::kSwapAB ? Config::kTileY : Config::kTileX;
     constexpr int kBoxA = Config::kSwapAB ? Config::kBoxRowsY : Config::kBoxRowsX;
     const int bytesB =
         Config::kSwapAB ? LoaderX::bytes(Config::kBoxRowsX) : LoaderY::bytes(Config::kBoxRowsY);
-    const int boxes = u32(min(max(tile.rowEnd - tile.firstRow(), 0), kTileA) + kBoxA - 1) / kBoxA;
+    const int boxes =
+        u32(min(max(tile.rowEnd - tile.firstRow(), 0), kTileRows<Config>) + kBoxA - 1) / kBoxA;
     producerAcquire(state, (boxes * kBoxA * 128 + bytesB) * kBlocks);
 #pragma unroll
     for (int block = 0; block < kBlocks; ++block) {

@@ -16,6 +16,10 @@ constexpr int kMulticastBlocks = Config::kClusterX * Config::kClusterY;
 template <class Config>
 constexpr int kSplits = Config::kClusterSplits * Config::kGlobalSplits;
 
+/// A block's rows of A.
+template <class Config>
+constexpr int kTileRows = Config::kSwapAB ? Config::kTileY : Config::kTileX;
+
 /// Whether a tile's rows of D may end before the matrix does.
 template <class Config>
 constexpr bool kClipsRows = kGrouped<Config> || Config::kStreamK;
@@ -148,7 +152,7 @@ class TileScheduler {
   PTXKIT_DEVICE int endOfOwnRows(int unshifted) const {
     const int rows = rowsOf<Config>(params_);
     if constexpr (!(Config::kSwapAB ? Config::kShiftY : Config::kShiftX)) return rows;
-    const int last = lastStart(rows, Config::kSwapAB ? Config::kTileY : Config::kTileX);
+    const int last = lastStart(rows, kTileRows<Config>);
     return unshifted < last ? last : unshifted < rows ? rows : 0;
   }
 

@@ -72,8 +72,7 @@ class ClusterReduce {
 
  private:
   static constexpr int kBlocks = Config::kClusterSplits, kThreads = kConsumerThreads<Config>;
-  static constexpr int kRows =
-      smaller(Config::kSwapAB ? Config::kTileY : Config::kTileX, Config::kM);
+  static constexpr int kRows = smaller(kTileRows<Config>, Config::kM);
   static constexpr int kColumns = Config::kSwapAB ? Config::kTileX : Config::kOutputY;
 
   PTXKIT_DEVICE static u32 offsetOf(int row, int column, bool isUp) {
