@@ -123,6 +123,8 @@ def compare_warm() -> None:
         a, b = (case.output for case in pair)
         differing = int((a.view(torch.uint8) != b.view(torch.uint8)).sum())
         note = f"{differing} bytes differ, by up to {(a - b).nan_to_num().abs().max():.3g}"
+        # Where a tensor lies in memory changes a kernel's time too.
+        pair[1].arguments = pair[0].arguments
         stock, ours = medians([kernel_timer(torch, case.launch) for case in pair], 12)
         ratios.append(ours / stock)
         print_row(pair[0].kernel.__name__, stock, ours, note if differing else "same bits")

@@ -95,6 +95,20 @@ class TritonRuntime {
     if (!exitHook.is_none()) call(exitHook, metadata);
   }
 
+  /// `call` is what Triton 3.6 hands its launcher, for a kernel with no scratch memory.
+  void launchPlain(const nb::bytes& layout, nb::handle cooperative, nb::handle dependent,
+                   const nb::args& call) const {
+    constexpr Py_ssize_t kSettings = 9;
+    const nb::object arguments = nb::steal(PyTuple_GetSlice(call.ptr(), kSettings, PY_SSIZE_T_MAX));
+    if (!arguments.is_valid()) throw nb::python_error();
+    if (call.size() < kSettings) {
+      raiseAs(PyExc_TypeError,
+              "a launch needs the grid, stream and function, two metadata and two hooks");
+    }
+    launch(call[0], call[1], call[2], call[3], call[4], cooperative, dependent, nb::tuple(call[5]),
+           call[6], call[7], call[8], nb::none(), nb::none(), layout, nb::none(), arguments);
+  }
+
   /// Triton also uses the driver's packed 4-bit types, which TensorMap does not have.
   nb::bytes tensorMap(std::uintptr_t address, int swizzle, int elementBytes, int element,
                       nb::handle givenBox, nb::handle givenShape, nb::handle givenStrides,
@@ -275,6 +289,7 @@ void bindTriton(nb::module_& module) {
                     std::uintptr_t, bool>())
       .def("launch", &TritonRuntime::launch, any, any, any, any, any, any, any, nb::arg(), any, any,
            any, any, any, nb::arg(), any, any)
+      .def("launch_plain", &TritonRuntime::launchPlain)
       .def("tensor_map", &TritonRuntime::tensorMap);
 }
 

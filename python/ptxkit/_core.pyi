@@ -219,5 +219,9 @@ class TritonRuntime:
     ) -> None: ...
     def launch(self, *arguments: object) -> None:
         """As utils.launch() in Triton 3.9."""
+    def launch_plain(
+        self, layout: bytes, cooperative: bool, dependent: bool, /, *call: object
+    ) -> None:
+        """As a call of Triton 3.6's launcher, for a kernel with no scratch memory."""
     def tensor_map(self, *arguments: object) -> bytes:
         """As utils.fill_tma_descriptor_tiled() in Triton 3.9."""

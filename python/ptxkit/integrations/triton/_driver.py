@@ -92,7 +92,7 @@ class Utils:
             self._driver.symbol("cuTensorMapEncodeTiled") or 0,
             (self._driver.version or ()) <= (13, 1),
         )
-        self.launch = self._native.launch
+        self.launch, self.launch_plain = self._native.launch, self._native.launch_plain
         self.fill_tma_descriptor = self.fill_tma_descriptor_tiled = self._native.tensor_map
 
     def load_binary(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import operator
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -59,7 +61,8 @@ class Launcher36(nvidia.CudaLauncher):  # type: ignore[misc]
     def __init__(self, src: Any, metadata: Any) -> None:
         descriptors = getattr(metadata, "tensordesc_meta", None)
         self._layout = _layout(_expand_descriptors(src.signature.values(), bool(descriptors)))
-        self._native = triton.runtime.driver.active.utils.launch
+        utils = triton.runtime.driver.active.utils
+        self._native = utils.launch
         plain_launch = self._launch
         self.launch = nvidia.wrap_handle_tensordesc(plain_launch, src.signature, descriptors)
         self.num_ctas = metadata.num_ctas
@@ -69,17 +72,15 @@ class Launcher36(nvidia.CudaLauncher):  # type: ignore[misc]
         self.profile_scratch_align = metadata.profile_scratch_align
         self.launch_cooperative_grid = metadata.launch_cooperative_grid
         self.launch_pdl = metadata.launch_pdl
-        self._is_plain = self.launch is plain_launch and not (
+        self._call = super().__call__
+        if self.launch is plain_launch and not (
             self.global_scratch_size or self.profile_scratch_size
-        )
+        ):
+            flags = bool(self.launch_cooperative_grid), bool(self.launch_pdl)
+            self._call = functools.partial(utils.launch_plain, self._layout, *flags)
 
-    def __call__(self, *call: Any) -> None:
-        """Takes the grid, stream and function, two metadata, two hooks, and the arguments."""
-        if not self._is_plain:
-            super().__call__(*call)
-            return
-        flags = self.launch_cooperative_grid, self.launch_pdl
-        self._native(*call[:5], *flags, *call[5:9], None, None, self._layout, None, call[9:])
+    # A method would put a Python frame into every launch.
+    __call__ = property(operator.attrgetter("_call"))
 
     def _launch(self, *call: Any) -> None:
         """In 3.6 the two scratch buffers come before the metadata and hooks."""
