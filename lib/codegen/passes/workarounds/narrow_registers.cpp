@@ -1,7 +1,8 @@
 // ptxas gets several uses of 16-bit registers wrong. It can read the wrong half of a pair that is
 // taken apart, drop a sign operation on one that is put together, move a constant out of a sum that
 // wraps, and mix up the predicates of `min`. It extends a signed byte parameter to 32 bits, and
-// then takes the top 16 to be zero. The same work in 32 bits comes out right.
+// then takes the top 16 to be zero. It loses the second half of a loaded pair that it moves to
+// uniform registers. The same work in 32 bits comes out right.
 #include <llvm/Support/FormatVariadic.h>
 
 #include "workarounds.h"
@@ -10,6 +11,18 @@ namespace ptxkit::passes::workarounds {
 namespace {
 
 using namespace llvm;
+
+/// `x` is two or four registers in braces, and the address.
+std::string loadAsWords(StringRef load, ArrayRef<StringRef> x) {
+  const bool two = x.size() == 3;
+  std::string text = formatv(".reg .b32 %pair<2>; {0}{1}, {2}; ", load,
+                             two ? ".b32 %pair0" : ".v2.b32 {%pair0, %pair1}", x.back());
+  for (std::size_t i = 0; i + 1 < x.size(); i += 2) {
+    const std::string pair = "%pair" + std::to_string(i / 2);
+    text += "{ " + unpackHalves(x[i].ltrim('{'), x[i + 1].rtrim('}'), pair) + "} ";
+  }
+  return text;
+}
 
 // The statements that take this instruction's place, if any.
 std::string inWideRegisters(StringRef opcode, ArrayRef<StringRef> x) {
@@ -21,6 +34,11 @@ std::string inWideRegisters(StringRef opcode, ArrayRef<StringRef> x) {
   }
   if (opcode == "ld.param.s8" && x[0].starts_with("%rs")) {
     return formatv(".reg .b32 %wide; ld.param.s8 %wide, {1}; cvt.u16.u32 {0}, %wide; ", x[0], x[1]);
+  }
+  if (StringRef load = opcode; load.starts_with("ld") && x[0].starts_with("{%rs") &&
+                               (x.size() == 3 ? load.consume_back(".v2.b16")
+                                              : x.size() == 5 && load.consume_back(".v4.b16"))) {
+    return loadAsWords(load, x);
   }
   if (x.size() != 3) return "";
   if (opcode == "mov.b32" && x[0].starts_with("{")) {
@@ -53,11 +71,13 @@ std::string unpackHalves(StringRef low, StringRef high, StringRef pair) {
   return text;
 }
 
-// ptxas knows a `prmt` of two halves for a pair too, and can put one in the wrong half of 64 bits.
+// Where ptxas sees a pair, as it does in a `prmt`, it pairs the instructions that made the halves,
+// and can mix up their lanes. It takes a sum of a word's two unsigned halves for that word, in
+// whichever order they are, so the high one is signed.
 std::string packHalves(StringRef pair, StringRef low, StringRef high) {
   return formatv(
       ".reg .b16 %half<2>; .reg .b32 %wide<2>; mov.b16 %half0, {1}; mov.b16 %half1, {2}; "
-      "cvt.u32.u16 %wide0, %half0; cvt.u32.u16 %wide1, %half1; "
+      "cvt.u32.u16 %wide0, %half0; cvt.s32.s16 %wide1, %half1; "
       "mad.lo.u32 {0}, %wide1, 65536, %wide0; ",
       pair, low, high);
 }

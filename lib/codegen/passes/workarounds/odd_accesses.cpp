@@ -70,10 +70,12 @@ Value* loadInWholeBytes(Builder& b, const LoadInst& load, Type* type, std::uint6
 }  // namespace
 
 void repairOddAccesses(Context& context) {
-  // It does these through the stack.
+  // It does these through the stack, or folds them into a load.
   rewriteInstructions(
       context.module,
-      [](const Instruction& i) { return isa<BitCastInst>(i) && endsInLoneBit(i.getType()); },
+      [](const Instruction& i) {
+        return isa<BitCastInst>(i) && (endsInLoneBit(i.getType()) || hasPackedLanes(i.getType()));
+      },
       castLaneByLane);
   for (StoreInst* store : findInstructions<StoreInst>(context.module)) {
     if (!endsInLoneBit(store->getValueOperand()->getType())) continue;
