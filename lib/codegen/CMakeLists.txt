@@ -5,7 +5,7 @@ set(stages
   architecture.cpp check_code.cpp check_declarations.cpp check_globals.cpp check_source.cpp
   emit.cpp generate.cpp grid_barrier.cpp guard.cpp
   input_limits.cpp ir_text.cpp legacy_atomics.cpp libdevice.cpp line_info.cpp machine.cpp
-  named_types.cpp optimize.cpp pipelines.cpp read.cpp repair_ptx.cpp)
+  named_types.cpp optimize.cpp pipelines.cpp read.cpp repair_ptx.cpp wide_mad.cpp)
 ptxkit_add_layer(codegen SOURCES ${stages} ${PTXKIT_PASS_SOURCES} USES object)
 target_link_libraries(ptxkit_codegen PRIVATE ptxkit_llvm_headers ptxkit_llvm_static)
 

@@ -9,6 +9,7 @@
 #include "codegen/passes/workarounds/workarounds.h"
 #include "codegen/repair_ptx.h"
 #include "codegen/stages.h"
+#include "codegen/wide_mad.h"
 #include "support/try.h"
 
 namespace ptxkit::codegen {
@@ -108,6 +109,7 @@ Result<void> emit(Compilation& c) {
   // A machine numbers its calls on from one module to the next, and the numbers show in the PTX.
   if (code.str().contains("// callseq")) c.machine->retire();
   repairPtx(c.output.code, *c.module);
+  fuseWideProducts(c.output.code, *c.module);
   passes::workarounds::correctPtx(c.output.code, c.settings());
   return {};
 }

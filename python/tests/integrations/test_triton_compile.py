@@ -71,6 +71,13 @@ def test_approximations_are_those_of_stock_triton(options):
     assert any(name.startswith("sqrt.approx") for name in ours)
 
 
+def test_addresses_are_worked_out_as_in_stock_triton():
+    ours = build(cases.number_programs, {"out": "*i32"})
+    integration.disable()
+    stock = build(cases.number_programs, {"out": "*i32"})
+    assert ours.asm["ptx"].count("mad.wide") == stock.asm["ptx"].count("mad.wide") == 1
+
+
 def test_options():
     assert "fma.rn.f32" in build(enable_fp_fusion=True).asm["ptx"]
     assert "fma" not in build(enable_fp_fusion=False).asm["ptx"]

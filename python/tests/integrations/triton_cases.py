@@ -28,6 +28,11 @@ def scale(x, y, factor, BLOCK: tl.constexpr):
 
 
 @triton.jit
+def number_programs(out):
+    tl.store(out + tl.program_id(0), tl.program_id(0))
+
+
+@triton.jit
 def store_scalars(
     out,
     flag,

@@ -1,12 +1,14 @@
-"""Makes IR say what Triton's own LLVM takes it to mean, so that ptxkit gives the same numbers."""
+"""Makes IR say what Triton's own LLVM takes it to mean, so that ptxkit gives the same code."""
 
 import re
 
-#: Triton's LLVM answers 0 when libdevice asks for these, which makes tl.sqrt approximate.
-_LIBDEVICE_FLAGS = """
-!llvm.module.flags = !{!2000000000, !2000000001}
+#: Triton's LLVM answers 0 when libdevice asks for these, which makes tl.sqrt approximate. It also
+#: works out addresses with mad.wide, without which a matmul took 9% longer.
+_MODULE_FLAGS = """
+!llvm.module.flags = !{!2000000000, !2000000001, !2000000002}
 !2000000000 = !{i32 4, !"nvvm-reflect-prec-div", i32 0}
 !2000000001 = !{i32 4, !"nvvm-reflect-prec-sqrt", i32 0}
+!2000000002 = !{i32 4, !"nvptx-mad-wide-opt", i32 1}
 """
 
 #: Triton widens 16-bit operands first.
@@ -30,4 +32,4 @@ def with_stock_numerics(ir: str) -> str:
         types = sorted({match[2] for match in _REMAINDER.finditer(ir)})
         ir = _REMAINDER.sub(r"\1 call \2 @frem.\2(\2 \3, \2 \4)", ir)
         ir += "".join(_INEXACT_REMAINDER.replace("TYPE", name) for name in types)
-    return ir + _LIBDEVICE_FLAGS
+    return ir + _MODULE_FLAGS
