@@ -1,55 +1,75 @@
-"""Runs numba-cuda's own tests with ptxkit, and those that fail again with libNVVM. Needs a GPU."""
+"""Runs numba-cuda's own tests with ptxkit, and those that fail again with libNVVM. Needs a GPU.
+
+This file is also the plugin that it gives pytest.
+"""
 
 import argparse
 import collections
 import json
 import os
-import random
+import signal
 import subprocess
 import sys
-import tempfile
 import time
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import pytest
+
 #: After one of these, every later call in the process fails too.
 FAULTS = ("ILLEGAL_ADDRESS", "ILLEGAL_INSTRUCTION", "LAUNCH_FAILED", "MISALIGNED_ADDRESS")
+#: By import name.
+PACKAGES = {name: name for name in ("cffi", "filecheck", "ml_dtypes")} | {"xdist": "pytest-xdist"}
+LOG_VARIABLE = "PTXKIT_NUMBA_SUITE_LOG"
 Results = dict[str, tuple[str, str]]
 
 
-class Recorder:
-    """A plugin for pytest. It writes each outcome at once, so a crash loses only one."""
+def read_results(log: Path) -> Results:
+    results: Results = {}
+    # The last line may be half written.
+    for test, outcome, message, _ in map(json.loads, log.read_text().split("\n")[:-1]):
+        # Each subtest has a report of its own, before that of its test.
+        if results.get(test, ("",))[0] != "failed":
+            results[test] = outcome, message
+    return results
 
-    def __init__(self, log: Path, deadline: float) -> None:
-        self._log, self._deadline, self._faulted = log, deadline, False
 
-    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
-        # A run that is cut short is then a fair sample.
-        if self._deadline < float("inf"):
-            random.Random(0).shuffle(items)
+def record(report: Any, message: str) -> None:
+    """Writes each outcome at once, so that a run which is cut short can go on later."""
+    if "PYTEST_XDIST_WORKER" not in os.environ:
+        entry = [report.nodeid, report.outcome, message, round(getattr(report, "duration", 0), 2)]
+        with open(os.environ[LOG_VARIABLE], "a") as file:
+            print(json.dumps(entry), file=file)
 
-    def pytest_runtest_logstart(self, nodeid: str) -> None:
-        self._write(nodeid, "started", "")
 
-    def pytest_runtest_logreport(self, report: Any) -> None:
-        if report.when == "call" or not report.passed:
-            crash = getattr(report.longrepr, "reprcrash", None)
-            message = crash.message if crash else report.longreprtext[-500:]
-            self._write(report.nodeid, report.outcome, message)
-            self._faulted |= report.failed and any(name in report.longreprtext for name in FAULTS)
+def pytest_configure() -> None:
+    from ptxkit.integrations import numba
 
-    def pytest_collectreport(self, report: Any) -> None:
-        if report.failed:
-            self._write(report.nodeid, "failed", report.longreprtext.splitlines()[-1])
+    assert numba.enable() == (os.environ["PTXKIT_NUMBA"] == "1")
 
-    def pytest_runtest_teardown(self, item: Any) -> None:
-        if self._faulted or time.time() > self._deadline:
-            item.session.shouldstop = "a GPU fault" if self._faulted else "out of time"
 
-    def _write(self, test: str, outcome: str, message: str) -> None:
-        with self._log.open("a") as file:
-            print(json.dumps([test, outcome, message]), file=file)
+def pytest_collection_modifyitems(items: list[Any]) -> None:
+    done = read_results(Path(os.environ[LOG_VARIABLE]))
+    items[:] = [item for item in items if item.nodeid not in done]
+
+
+def pytest_runtest_logreport(report: Any) -> None:
+    is_subtest = hasattr(report, "context")
+    if report.failed or (not is_subtest and (report.when == "call" or report.skipped)):
+        crash = getattr(report.longrepr, "reprcrash", None)
+        record(report, crash.message if crash else report.longreprtext[-500:])
+
+
+def pytest_collectreport(report: Any) -> None:
+    if report.failed:
+        record(report, report.longreprtext.splitlines()[-1])
+
+
+@pytest.fixture(scope="class")
+def initialize_from_pytest_config(request: Any) -> None:
+    """Numba's tests ask for this from a conftest.py that its wheel leaves out."""
+    request.cls._dump_failed_filechecks = False
 
 
 def suite_folder() -> Path:
@@ -58,82 +78,78 @@ def suite_folder() -> Path:
     return Path(spec.origin).parent / "numba/cuda/tests"
 
 
-def work(log: str, deadline: str, *tests: str) -> None:
-    import pytest
-
-    from ptxkit.integrations import numba
-
-    class Fixtures:
-        """Numba's tests ask for this from a conftest.py that its wheel leaves out."""
-
-        @pytest.fixture(scope="class")
-        def initialize_from_pytest_config(self, request: Any) -> None:
-            request.cls._dump_failed_filechecks = False
-
-    assert numba.enable() == (os.environ["PTXKIT_NUMBA"] == "1")
-    root = suite_folder()
-    modules = [f"numba.cuda.tests.{test.replace('.py', '', 1).replace('/', '.')}" for test in tests]
-    flags = ["--pyargs", "--import-mode=importlib", "--continue-on-collection-errors"]
-    flags += [f"--rootdir={root}", "-pno:cacheprovider", "--assert=plain", "--tb=line"]
-    pytest.main([*flags, *modules], plugins=[Fixtures(), Recorder(Path(log), float(deadline))])
+def has_faulted(log: Path) -> bool:
+    messages = (text for outcome, text in read_results(log).values() if outcome == "failed")
+    return any(name in message for message in messages for name in FAULTS)
 
 
-def run(tests: list[str], with_ptxkit: bool, jobs: int, seconds: float) -> Results:
-    environment = os.environ | {"PTXKIT_NUMBA": str(int(with_ptxkit))}
-    results: Results = {}
-    with tempfile.TemporaryDirectory() as folder:
-        log = Path(folder, "log")
-        log.touch()
-        command = [sys.executable, __file__, "--work", str(log), str(time.time() + seconds)]
-        workers = [
-            subprocess.Popen([*command, *share], env=environment, stdout=subprocess.DEVNULL)
-            for job in range(jobs)
-            if (share := tests[job::jobs])
-        ]
-        for worker in workers:
-            try:
-                worker.wait(
-                    None
-                    if seconds == float("inf")
-                    else max(float(command[-1]) + 3 - time.time(), 0)
-                )
-            except subprocess.TimeoutExpired:
-                worker.kill()
-        for test, outcome, message in map(json.loads, log.read_text().splitlines()):
-            # Each subtest has a report of its own.
-            if results.get(test, ("",))[0] != "failed":
-                results[test] = outcome, message
-    return results
+def run(tests: list[str], log: Path, with_ptxkit: bool, jobs: int, seconds: float) -> bool:
+    """Adds to `log` the tests that it lacks, and says whether pytest got to the end."""
+    log.touch()
+    if not tests:
+        return True
+    paths = [str(Path(__file__).parent), *filter(None, [os.environ.get("PYTHONPATH")])]
+    variables = {"PTXKIT_NUMBA": str(int(with_ptxkit)), "PYTHONPATH": os.pathsep.join(paths)}
+    command = [sys.executable, "-m", "pytest", "-pnumba_suite", f"-n{min(jobs, len(tests))}"]
+    command += ["--dist=worksteal", "--pyargs", "--import-mode=importlib", "-c", os.devnull]
+    command += [f"--rootdir={suite_folder()}", "--continue-on-collection-errors"]
+    command += ["-pno:cacheprovider", "--assert=plain", "--tb=line"]
+    command += [f"numba.cuda.tests.{t.replace('.py', '', 1).replace('/', '.')}" for t in tests]
+    deadline = time.monotonic() + seconds
+    with subprocess.Popen(
+        command,
+        env=os.environ | variables | {LOG_VARIABLE: str(log)},
+        stdout=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as process:
+        try:
+            while process.poll() is None and time.monotonic() < deadline and not has_faulted(log):
+                time.sleep(0.5)
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+    if has_faulted(log):
+        sys.exit(f"A test made the GPU fault; see {log}")
+    ends = pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED
+    return process.returncode in ends
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", help="such as cudapy/test_math.py; by default, all")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
-    parser.add_argument("--seconds", type=float, default=float("inf"), help="run a random sample")
+    parser.add_argument("--seconds", type=float, default=float("inf"), help="for each back end")
+    parser.add_argument(
+        "--results",
+        type=Path,
+        default=Path("build/numba-suite"),
+        help="a test whose outcome is in this folder is not run again (default: %(default)s)",
+    )
     options = parser.parse_args()
     # Without them most files fail with both back ends, which would pass for agreement.
-    if missing := [name for name in ("cffi", "filecheck", "ml_dtypes") if not find_spec(name)]:
+    if missing := [package for name, package in PACKAGES.items() if not find_spec(name)]:
         parser.error(f"Numba's tests need more packages: pip install {' '.join(missing)}")
     root = suite_folder()
     # That one asks for more managed memory than the GPU has, which can hang it.
     paths = (path for path in root.glob("*/test_*.py") if path.name != "test_managed_alloc.py")
     files = options.files or sorted(str(path.relative_to(root)) for path in paths)
+    options.results.mkdir(parents=True, exist_ok=True)
+    logs = [options.results.resolve() / f"{name}.jsonl" for name in ("ptxkit", "libnvvm")]
 
-    ours = run(files, True, options.jobs, options.seconds)
+    finished = run(files, logs[0], True, options.jobs, options.seconds)
+    ours = read_results(logs[0])
     print("With ptxkit:", dict(collections.Counter(outcome for outcome, _ in ours.values())))
-    failed = sorted(test for test, (outcome, _) in ours.items() if outcome in ("failed", "started"))
-    for test in failed:
-        print(f"  {test}: {ours[test][1][:200] or 'did not end'!r}", flush=True)
-    stock = run(failed, False, options.jobs, options.seconds)
+    failed = sorted(test for test, (outcome, _) in ours.items() if outcome == "failed")
+    finished &= run(failed, logs[1], False, options.jobs, options.seconds)
+    stock = read_results(logs[1])
     worse = [test for test in failed if stock.get(test, ("",))[0] == "passed"]
-    print(f"Of those {len(failed)}, libNVVM ran {len(stock)}, and passed {len(worse)}:")
-    print(*(f"  {test}" for test in worse), sep="\n")
-    return 1 if worse else 0
+    print(f"Of the {len(failed)} that failed, libNVVM passed {len(worse)}:")
+    for test in worse:
+        print(f"  {test}: {ours[test][1][:200]!r}")
+    if not finished:
+        print("Some tests have not run. The same command goes on with them.")
+    return 0 if finished and not worse else 1
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["--work"]:
-        work(*sys.argv[2:])
-    else:
-        sys.exit(main())
+    sys.exit(main())

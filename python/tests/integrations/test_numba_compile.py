@@ -66,6 +66,20 @@ def test_fast_math():
     assert "sin.approx.ftz.f32" in fast
 
 
+def test_only_optimised_code_is_contracted():
+    def kernel(x):
+        x[0] = x[1] * x[2] + x[3]
+
+    assert "fma.rn.f32" in ptx_of(kernel, FLOATS)
+    assert "fma" not in ptx_of(kernel, FLOATS, opt=False).replace(kernel.__name__, "")
+
+
+def test_a_warning_is_numbas_warning():
+    ir = "@tile = addrspace(3) global i32 0\ndefine ptr addrspace(3) @f() { ret ptr addrspace(3) @tile }"
+    with pytest.warns(error.NvvmWarning, match="tile"):
+        nvvm.compile_ir(ir, arch="compute_90")
+
+
 def test_line_info_and_debug_info():
     assert ".loc" not in ptx_of(normalise, FLOATS).replace(".local", "")
     assert os.path.basename(__file__) in ptx_of(normalise, FLOATS, lineinfo=True)

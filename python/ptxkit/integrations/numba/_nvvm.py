@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -82,11 +83,14 @@ def compile_ir(llvmir: str | Sequence[str], **given: Any) -> bytes:
             optimization_level=options.get("opt", 3),
             debug_info="g" in options,
             ftz=bool(options.get("ftz", False)),
-            fmad=bool(options.get("fma", True)),
+            # libNVVM fuses as part of optimising.
+            fmad=bool(options.get("fma", True)) and options.get("opt") != 0,
             # Where these are unset, an instruction's own fast-math flags count.
             prec_div=None if options.get("prec_div", True) else False,
             prec_sqrt=None if options.get("prec_sqrt", True) else False,
         )
     except ptxkit.Error as failure:
         raise error.NvvmError(str(failure)) from failure
+    for text in artifact.warnings:
+        warnings.warn(text, error.NvvmWarning, stacklevel=2)
     return artifact.ptx.encode()
