@@ -60,6 +60,16 @@ TEST(CostMeasurements, AreReadAsTheyWereWritten) {
       test::failedWith(readMeasurements("", "m"), ErrorCode::InvalidArgument, {"no timings"}));
 }
 
+TEST(CostMeasurements, KeepStreamKApart) {
+  TimedProblem timed{resolve({890, 5120, 8192, DataType::Bf16}).value(), kH100};
+  const std::vector<Sm90Config> configs = searchSm90Configs(timed.problem, kH100);
+  timed.timings = {{*std::ranges::find(configs, true, &Sm90Config::streamK), 123}};
+  const std::string text = headerLine("A GPU", kH100, "13.0") + problemLine(timed);
+  const Timing read = readMeasurements(text, "m").value().at(0).timings.at(0);
+  EXPECT_TRUE(read.config.streamK);
+  EXPECT_EQ(read.microseconds, 123);
+}
+
 TEST(CostModel, PicksWellOnTheStoredTimingsOfEachGpu) {
   int files = 0;
   for (const auto& entry :

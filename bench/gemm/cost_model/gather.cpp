@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include <set>
 
 #include "cost_model/measurements.h"
 #include "gemm/families/table.h"
@@ -38,13 +39,25 @@ constexpr Regime kRegimes[] = {
     {{8, 64}, {2048, 24576}, {2048, 16384}},     {{256, 2048}, {512, 3072}, {512, 3072}},
     {{4096, 24576}, {256, 6144}, {64, 512}},     {{64, 512}, {128, 1024}, {8192, 65536}}};
 
+constexpr Regime kLayers{{64, 2048}, {2560, 32768}, {2560, 24576}};
+
+std::int64_t randomSize(std::mt19937& random, Range range, int step) {
+  const double share = static_cast<double>(random()) / std::mt19937::max();
+  return roundUp(std::llround(range.low * std::pow(range.high / range.low, share)), step);
+}
+
+Problem randomLayer(std::mt19937& random) {
+  const std::int64_t m = randomSize(random, kLayers.m, 1);
+  const std::int64_t n = randomSize(random, kLayers.n, 512);
+  // No model has weights that are large both ways.
+  const double deepest = std::min(kLayers.k.high, 1.5e8 / static_cast<double>(n));
+  return resolve({m, n, randomSize(random, {kLayers.k.low, deepest}, 512), DataType::Bf16}).value();
+}
+
 /// Rows of A and B are multiples of 16 bytes, as the model does not price a repack.
 Problem randomProblem(std::mt19937& random, const Regime& regime) {
   const auto oneIn = [&](unsigned count) { return random() % count == 0; };
-  const auto size = [&](Range range, int step) {
-    const double share = static_cast<double>(random()) / std::mt19937::max();
-    return roundUp(std::llround(range.low * std::pow(range.high / range.low, share)), step);
-  };
+  const auto size = [&](Range range, int step) { return randomSize(random, range, step); };
   const bool fp8 = oneIn(4);
   const std::int64_t m = size(regime.m, oneIn(2) ? 1 : 8);
   const std::int64_t n = size(regime.n, oneIn(6) ? 1 : 128);
@@ -55,12 +68,22 @@ Problem randomProblem(std::mt19937& random, const Regime& regime) {
   return resolve(problem.residual(oneIn(6))).value();
 }
 
-TimedProblem chooseKernels(const Problem& problem, const Machine& machine) {
+TimedProblem chooseKernels(const Problem& problem, const Machine& machine, Kind kind) {
   std::vector<Sm90Config> configs = searchSm90Configs(problem, machine);
   std::ranges::sort(configs, {}, [&](const Sm90Config& config) {
     return estimateTime(problem, machine, config);
   });
   TimedProblem timed{problem, machine};
+  if (kind == Kind::Layers) {
+    // The best few are mostly one tile in different clusters, which run much alike.
+    std::set<std::tuple<int, int, int, bool>> tiles;
+    for (const Sm90Config& config : configs) {
+      if (tiles.emplace(config.tileX, config.tileY, config.splits(), config.streamK).second)
+        timed.timings.push_back({config});
+      if (timed.timings.size() == std::size(kRanks)) break;
+    }
+    return timed;
+  }
   for (const std::size_t rank : kRanks) {
     if (rank < configs.size()) timed.timings.push_back({configs[rank]});
   }
@@ -108,7 +131,7 @@ Result<void> time(const harness::Context& context, const harness::Checker& check
 
 }  // namespace
 
-Result<void> gather(std::int64_t problems, std::int64_t seed, std::ostream& out) {
+Result<void> gather(std::int64_t problems, std::int64_t seed, Kind kind, std::ostream& out) {
   PTXKIT_TRY_ASSIGN(const Device device, Device::open());
   PTXKIT_TRY_ASSIGN(const Compiler compiler, Compiler::create());
   const runtime::ContextScope scope(device);
@@ -129,8 +152,10 @@ Result<void> gather(std::int64_t problems, std::int64_t seed, std::ostream& out)
   for (std::int64_t first = 0; first < problems; first += kProblemsAtOnce) {
     std::vector<TimedProblem> some;
     for (std::int64_t i = first; i < std::min(problems, first + kProblemsAtOnce); ++i) {
-      some.push_back(
-          chooseKernels(randomProblem(random, kRegimes[i % std::size(kRegimes)]), machine));
+      const Problem problem = kind == Kind::Layers
+                                  ? randomLayer(random)
+                                  : randomProblem(random, kRegimes[i % std::size(kRegimes)]);
+      some.push_back(chooseKernels(problem, machine, kind));
     }
     PTXKIT_TRY_ASSIGN(const auto plans, buildAll(device, compiler, some));
     for (std::size_t i = 0; i < some.size(); ++i) {

@@ -23,6 +23,13 @@ struct Header {
   std::vector<std::string> columns;
 };
 
+/// An id names stream-K only where it is on, but every row needs the same columns.
+decltype(ConfigId::fields) columnsOf(const Sm90Choice& choice) {
+  auto fields = idOf(choice).fields;
+  fields["stream_k"] = choice.streamK ? 1 : 0;
+  return fields;
+}
+
 Result<Header> readHeader(const Json& json) {
   if (json.at("format").get<std::string>() != kFormat ||
       json.at("version").get<int>() != kVersion) {
@@ -54,15 +61,14 @@ Result<TimedProblem> readTimings(const Json& json, const Header& header) {
   TimedProblem timed{problem, header.machine};
   std::map<decltype(ConfigId::fields), Sm90Config> configs;
   for (const Sm90Config& config : searchSm90Configs(problem, header.machine)) {
-    configs.emplace(idOf(config).fields, config);
+    configs.emplace(columnsOf(config), config);
   }
   for (const Json& row : json.at("timings")) {
-    ConfigId id = idOf(Sm90Choice());
-    for (std::size_t i = 0; i < header.columns.size(); ++i)
-      id.fields[header.columns[i]] = row.at(i);
+    auto fields = columnsOf({});
+    for (std::size_t i = 0; i < header.columns.size(); ++i) fields[header.columns[i]] = row.at(i);
     const double microseconds = row.at(header.columns.size());
     if (microseconds <= 0) return invalid("a time is not positive", kRemedy);
-    const auto found = configs.find(id.fields);
+    const auto found = configs.find(fields);
     if (found != configs.end()) timed.timings.push_back({found->second, microseconds});
   }
   return timed;
@@ -72,7 +78,7 @@ Result<TimedProblem> readTimings(const Json& json, const Header& header) {
 
 std::string headerLine(const std::string& gpu, const Machine& machine, const std::string& toolkit) {
   std::vector<std::string> columns;
-  for (const auto& [name, value] : idOf(Sm90Choice()).fields) columns.push_back(name);
+  for (const auto& [name, value] : columnsOf({})) columns.push_back(name);
   const Json json = {{"format", kFormat},
                      {"version", kVersion},
                      {"gpu", gpu},
@@ -90,7 +96,7 @@ std::string problemLine(const TimedProblem& timed) {
   Json rows = Json::array();
   for (const Timing& timing : timed.timings) {
     Json row = Json::array();
-    for (const auto& [name, value] : idOf(timing.config).fields) row.push_back(value);
+    for (const auto& [name, value] : columnsOf(timing.config)) row.push_back(value);
     row.push_back(std::round(timing.microseconds * 1000) / 1000);
     rows.push_back(row);
   }

@@ -1,6 +1,7 @@
 // A family is one way to multiply. table.cpp lists them, and says which GPUs each runs on.
 #pragma once
 
+#include <limits>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -30,6 +31,8 @@ struct Request {
   const Machine& machine;
   /// Only cuBLASLt needs one to list its configurations.
   const Device* device = nullptr;
+  /// A family may leave out all but its cheapest so many.
+  std::size_t wanted = std::numeric_limits<std::size_t>::max();
 };
 
 /// Where a family's configurations go among those of the families above it in the table.

@@ -147,7 +147,9 @@ Result<KernelConfigs> rankConfigs(const Device& device, const Compiler& compiler
 Result<std::vector<Plan>> buildPlans(const Device& device, const Compiler& compiler,
                                      const Problem& problem, GemmBackend backend,
                                      std::size_t count) {
-  PTXKIT_TRY_ASSIGN(const KernelConfigs configs, rankConfigs(device, compiler, problem, backend));
+  PTXKIT_TRY_ASSIGN(const Machine machine, describeMachine(device, compiler, backend));
+  PTXKIT_TRY_ASSIGN(const KernelConfigs configs,
+                    rankConfigs({problem, machine, &device, count}, backend));
   std::vector<Result<Plan>> built(std::min(count, configs.size()), Plan());
   parallelFor(built.size(), [&](std::size_t i) { built[i] = configs[i]->build(device, compiler); });
   std::vector<Plan> plans;

@@ -22,6 +22,27 @@ Sm90Config pick(const GemmProblem& given) {
 
 Inputs inputsOf(const GemmProblem& problem) { return sm90Inputs(resolve(problem).value()); }
 
+TEST(Sm90, TheSearchForTheFastestMissesNone) {
+  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed): the test must repeat.
+  const auto extent = [&] {
+    return std::llround(std::exp2(std::uniform_real_distribution(0.0, 15.0)(random)));
+  };
+  for (int trial = 0; trial < 200; ++trial) {
+    GemmProblem given(extent(), 2 * extent(), extent(), trial % 3 == 0 ? F8E4M3 : Bf16);
+    given.activation(trial % 5 == 0 ? Activation::SwiGlu : Activation::None);
+    const Problem problem = resolve(given.batch(trial % 7 == 0 ? 5 : 1, 0, 0, std::int64_t{1} << 32)).value();
+    const auto time = [&](const Sm90Config& config) {
+      return estimateTime(problem, kH100, config);
+    };
+    std::vector<Sm90Config> all = searchSm90Configs(problem, kH100);
+    std::ranges::stable_sort(all, {}, time);
+    const std::vector<Sm90Config> fastest = fastestSm90Configs(problem, kH100, 12);
+    ASSERT_EQ(fastest.size(), std::min<std::size_t>(12, all.size()));
+    for (std::size_t i = 0; i < fastest.size(); ++i)
+      ASSERT_EQ(describe(fastest[i]), describe(all[i])) << describe(problem);
+  }
+}
+
 TEST(Sm90, EveryProblemHasKernelsThatFitAndCoverIt) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat.
   const auto extent = [&] {

@@ -1,9 +1,13 @@
 #include "compile/frontend/cuda/includes.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <cerrno>
 #include <deque>
 #include <filesystem>
 #include <ranges>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "compile/frontend/cuda/options.h"
@@ -72,8 +76,18 @@ class Search {
     texts_.push_back({name, &directives, own});
   }
 
+  /// One look then answers for all of a library's headers, wherever that library is not.
+  bool startsInMissingFolder(const Place& place, const std::string& name) {
+    const std::size_t slash = name.find('/');
+    if (slash == 0 || slash == std::string::npos) return false;
+    const auto [folder, isNew] = missing_.try_emplace(place.folder + "/" + name.substr(0, slash));
+    if (isNew) folder->second = access(folder->first.c_str(), F_OK) != 0 && errno == ENOENT;
+    return folder->second;
+  }
+
   /// Whether there is such a file.
   bool lookIn(const Place& place, const std::string& name) {
+    if (startsInMissingFolder(place, name)) return false;
     const std::string path = headerPath(place.folder, name);
     if (paths_.insert(path).second) read(path, place.own);
     if (!result_.files.contains(path)) return false;
@@ -217,6 +231,7 @@ class Search {
   std::unordered_set<std::string_view> nextNames_;
   std::unordered_set<std::string_view> standardNames_;
   std::unordered_set<std::string> paths_;
+  std::unordered_map<std::string, bool> missing_;
   Hasher contents_;
   Hasher stamps_;
   Includes result_;

@@ -203,6 +203,22 @@ double softMaximum(std::initializer_list<double> limits) {
   return largest * std::pow(sum, 0.1);
 }
 
+double leastTimeWithTile(const Problem& problem, const Machine& machine, const Sm90Choice& tile) {
+  const CostConstants c;
+  const std::int64_t x = tile.swapped ? problem.n : problem.m;
+  const std::int64_t y = tile.swapped ? problem.m : problem.n;
+  const auto tiles = static_cast<double>(ceilDiv(x, tile.tileX) * ceilDiv(y, tile.tileY));
+  const double blocksOfK = tiles * static_cast<double>(problem.batch * rowBytesOf(problem)) / 128 /
+                           machine.multiprocessors;
+  const double mmaTiles = tile.consumers * tile.mmaTiles();
+  const double cycles =
+      mmaTiles * std::max(2.0 * tile.tileY, c.sharedCyclesPerRowRead * (64 + tile.tileY));
+  const auto rows = static_cast<double>(std::min<std::int64_t>(tile.tileX, x) +
+                                        std::min<std::int64_t>(tile.tileY, y));
+  return c.launch +
+         blocksOfK * std::max(cycles / c.cyclesPerMicrosecond, rows * 128 / c.l2RatePerBlock);
+}
+
 double estimateTime(const Problem& problem, const Machine& machine, const Sm90Config& config,
                     const CostConstants& constants) {
   const Estimate estimate(problem, config, constants);

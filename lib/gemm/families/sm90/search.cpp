@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <map>
 #include <span>
+#include <tuple>
 #include <utility>
 
 #include "gemm/families/sm90/sm90.h"
@@ -19,6 +21,17 @@ constexpr RowTiling kRowTilings[] = {{8, 1},   {16, 1},  {24, 1},  {32, 1}, {40,
 constexpr RowTiling kGroupRowTilings[] = {{16, 1}, {32, 1}, {64, 1}, {128, 2}, {192, 3}, {256, 2}};
 constexpr std::pair<int, int> kSharings[] = {{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}};
 
+/// The tiles of a product with no groups.
+std::vector<Sm90Choice> allTiles() {
+  std::vector<Sm90Choice> tiles;
+  for (const bool swapped : {false, true}) {
+    for (const auto [tileX, consumers] : kRowTilings) {
+      for (int tileY = 8; tileY <= 256; tileY += 8) tiles.push_back({swapped, tileX, tileY, consumers});
+    }
+  }
+  return tiles;
+}
+
 class Search {
  public:
   Search(const Problem& problem, const Machine& machine)
@@ -26,13 +39,36 @@ class Search {
 
   std::vector<Sm90Config> run() {
     if (problem_.groups > 0) return runForGroups();
-    for (const bool swapped : {false, true}) {
-      for (const auto [tileX, consumers] : kRowTilings) {
-        for (int tileY = 8; tileY <= 256; tileY += 8) {
-          trySharings({.swapped = swapped, .tileX = tileX, .tileY = tileY, .consumers = consumers});
-        }
+    for (const Sm90Choice& tile : allTiles()) trySharings(tile);
+    return std::move(found_);
+  }
+
+  /// Takes the most promising tiles first, and stops where the rest cannot be among the fastest.
+  std::vector<Sm90Config> runForFastest(std::size_t count) {
+    const std::vector<Sm90Choice> tiles = allTiles();
+    std::vector<std::pair<double, std::size_t>> order;
+    order.reserve(tiles.size());
+    for (const Sm90Choice& tile : tiles)
+      order.emplace_back(leastTimeWithTile(problem_, machine_, tile), order.size());
+    std::ranges::sort(order);
+    // By time, then by the place that run() gives it.
+    std::map<std::tuple<double, std::size_t, std::size_t>, Sm90Config> fastest;
+    const auto isTooSlow = [&](double time) {
+      return fastest.size() == count && (count == 0 || time > std::get<0>(fastest.rbegin()->first));
+    };
+    for (const auto& [least, tile] : order) {
+      if (isTooSlow(least)) break;
+      found_.clear();
+      trySharings(tiles[tile]);
+      for (std::size_t i = 0; i < found_.size(); ++i) {
+        const double time = estimateTime(problem_, machine_, found_[i]);
+        if (isTooSlow(time)) continue;
+        fastest.emplace(std::tuple(time, tile, i), found_[i]);
+        if (fastest.size() > count) fastest.erase(std::prev(fastest.end()));
       }
     }
+    found_.clear();
+    for (const auto& [place, config] : fastest) found_.push_back(config);
     return std::move(found_);
   }
 
@@ -138,6 +174,11 @@ class Search {
 
 std::vector<Sm90Config> searchSm90Configs(const Problem& problem, const Machine& machine) {
   return Search(problem, machine).run();
+}
+
+std::vector<Sm90Config> fastestSm90Configs(const Problem& problem, const Machine& machine,
+                                           std::size_t count) {
+  return Search(problem, machine).runForFastest(count);
 }
 
 }  // namespace ptxkit::gemm

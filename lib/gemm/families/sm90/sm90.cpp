@@ -207,7 +207,11 @@ class Sm90KernelConfig : public JitConfig {
 
 Result<Offer> offerSm90(const Request& request) {
   Offer offer;
-  for (const Sm90Config& config : searchSm90Configs(request.problem, request.machine)) {
+  constexpr std::size_t kFew = 64;
+  for (const Sm90Config& config :
+       request.wanted <= kFew && request.problem.groups == 0
+           ? fastestSm90Configs(request.problem, request.machine, request.wanted)
+           : searchSm90Configs(request.problem, request.machine)) {
     offer.configs.push_back(sm90KernelConfig(request, config));
   }
   return offer;

@@ -14,6 +14,14 @@ namespace ptxkit::gemm {
 /// Every configuration worth considering.
 std::vector<Sm90Config> searchSm90Configs(const Problem& problem, const Machine& machine);
 
+/// The `count` of those that estimateTime() finds fastest, fastest first. It is
+/// for products with no groups.
+std::vector<Sm90Config> fastestSm90Configs(const Problem& problem, const Machine& machine,
+                                           std::size_t count);
+
+/// No configuration with this tile has a lower estimateTime(), whatever its clusters and splits.
+double leastTimeWithTile(const Problem& problem, const Machine& machine, const Sm90Choice& tile);
+
 /// The largest of the limits, and a little more where others come close to it.
 double softMaximum(std::initializer_list<double> limits);
 
