@@ -148,12 +148,13 @@ def test_an_unknown_release_is_left_alone(monkeypatch):
 
 
 @pytest.mark.parametrize(("value", "expected"), [("1", "True True"), ("0", "False False")])
-def test_the_environment_variable(root, monkeypatch, value, expected):
+@pytest.mark.parametrize("first", ["from numba import cuda", "enable()"])
+def test_the_environment_variable(root, monkeypatch, value, expected, first):
     monkeypatch.setenv("PTXKIT_NUMBA", value)
     program = f"""
 import site
 site.addsitedir({str(root / "python")!r})
-from numba import cuda
 from ptxkit.integrations.numba import enable, is_enabled
+{first}
 print(is_enabled(), enable())"""
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == expected

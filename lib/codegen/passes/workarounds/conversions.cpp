@@ -1,6 +1,7 @@
 // The back end converts a float to i1 by testing whether it is zero, and a signed i1 to bfloat as
 // if it were unsigned. Before sm_90 it converts an integer to bfloat through float, and so rounds
-// twice. It gives up on a cast from a 16-bit float to a pair of bytes.
+// twice. It gives up on a cast from a 16-bit float to a pair of bytes. It turns a vector of bits into
+// halves through integers, which ptxas 13.0 folds to constants that it then sign-extends by value.
 #include "../rewrite.h"
 #include "workarounds.h"
 
@@ -72,6 +73,17 @@ Value* castThroughInteger(Builder& b, Instruction& cast) {
 
 void repairConversions(Context& context) {
   rewriteInstructions(context.module, castsHalfToBytes, castThroughInteger);
+  rewriteInstructions(
+      context.module,
+      [](const Instruction& i) {
+        return isa<SIToFPInst, UIToFPInst>(i) && i.getType()->getScalarType()->isHalfTy() &&
+               i.getOperand(0)->getType()->isIntOrIntVectorTy(1);
+      },
+      [](Builder& b, Instruction& i) {
+        return b.CreateSelect(i.getOperand(0),
+                              ConstantFP::get(i.getType(), isa<SIToFPInst>(i) ? -1 : 1),
+                              ConstantFP::getZero(i.getType()));
+      });
   rewriteInstructions(
       context.module,
       [](const Instruction& i) {

@@ -2,7 +2,7 @@
 // taken apart, drop a sign operation on one that is put together, move a constant out of a sum that
 // wraps, and mix up the predicates of `min`. It extends a signed byte parameter to 32 bits, and
 // then takes the top 16 to be zero. It loses the second half of a loaded pair that it moves to
-// uniform registers. The same work in 32 bits comes out right.
+// uniform registers, and packs an argument into a register that is still in use. The same work in 32 bits comes out right.
 #include <llvm/Support/FormatVariadic.h>
 
 #include "workarounds.h"
@@ -24,6 +24,18 @@ std::string loadAsWords(StringRef load, ArrayRef<StringRef> x) {
   return text;
 }
 
+/// `x` is the address, and two or four values in braces.
+std::string storeAsWords(StringRef store, ArrayRef<StringRef> x) {
+  std::string text = ".reg .b32 %pair<2>; ";
+  for (std::size_t i = 1; i < x.size(); i += 2) {
+    const std::string pair = "%pair" + std::to_string(i / 2);
+    text += "{ " + packHalves(pair, x[i].ltrim('{'), x[i + 1].rtrim('}')) + "} ";
+  }
+  const bool two = x.size() == 3;
+  return text + formatv("{0}{1} {2}, {3}; ", store, two ? ".b32" : ".v2.b32", x[0],
+                        two ? "%pair0" : "{%pair0, %pair1}").str();
+}
+
 // The statements that take this instruction's place, if any.
 std::string inWideRegisters(StringRef opcode, ArrayRef<StringRef> x) {
   if (x.size() == 2 && opcode == "cvt.u64.u16" && x[1].starts_with("%rs")) {
@@ -35,21 +47,17 @@ std::string inWideRegisters(StringRef opcode, ArrayRef<StringRef> x) {
   if (opcode == "ld.param.s8" && x[0].starts_with("%rs")) {
     return formatv(".reg .b32 %wide; ld.param.s8 %wide, {1}; cvt.u16.u32 {0}, %wide; ", x[0], x[1]);
   }
-  if (StringRef load = opcode; load.starts_with("ld") && x[0].starts_with("{%rs") &&
-                               (x.size() == 3 ? load.consume_back(".v2.b16")
-                                              : x.size() == 5 && load.consume_back(".v4.b16"))) {
-    return loadAsWords(load, x);
+  if (StringRef access = opcode; x.size() == 3 ? access.consume_back(".v2.b16")
+                                               : x.size() == 5 && access.consume_back(".v4.b16")) {
+    if (access.starts_with("ld") && x[0].starts_with("{%rs")) return loadAsWords(access, x);
+    if (access.starts_with("st") && x[1].starts_with("{")) return storeAsWords(access, x);
   }
   if (x.size() != 3) return "";
   if (opcode == "mov.b32" && x[0].starts_with("{")) {
     return unpackHalves(x[0].drop_front(), x[1].drop_back(), x[2]);
   }
-  const bool pair = x[1].starts_with("{");
-  if (pair && opcode == "mov.b32") return packHalves(x[0], x[1].drop_front(), x[2].drop_back());
-  if (StringRef store = opcode; pair && store.starts_with("st.") && !store.contains(".param") &&
-                                store.consume_back(".v2.b16")) {
-    return ".reg .b32 %pair; " + packHalves("%pair", x[1].drop_front(), x[2].drop_back()) +
-           formatv("{0}.b32 {1}, %pair; ", store, x[0]).str();
+  if (opcode == "mov.b32" && x[1].starts_with("{")) {
+    return packHalves(x[0], x[1].drop_front(), x[2].drop_back());
   }
   if (is_contained({"min.s16", "max.s16", "min.u16", "max.u16"}, opcode) && x[1].starts_with("%") &&
       !x[2].starts_with("%")) {
@@ -72,13 +80,14 @@ std::string unpackHalves(StringRef low, StringRef high, StringRef pair) {
 }
 
 // Where ptxas sees a pair, as it does in a `prmt`, it pairs the instructions that made the halves,
-// and can mix up their lanes. It takes a sum of a word's two unsigned halves for that word, in
-// whichever order they are, so the high one is signed.
+// and can mix up their lanes. It takes a sum of a word's two halves for that word, in whichever
+// order they are, so the high one gets bits that the product drops. A sign would not do: ptxas
+// extends a constant half by its value as a float.
 std::string packHalves(StringRef pair, StringRef low, StringRef high) {
   return formatv(
       ".reg .b16 %half<2>; .reg .b32 %wide<2>; mov.b16 %half0, {1}; mov.b16 %half1, {2}; "
-      "cvt.u32.u16 %wide0, %half0; cvt.s32.s16 %wide1, %half1; "
-      "mad.lo.u32 {0}, %wide1, 65536, %wide0; ",
+      "cvt.u32.u16 %wide0, %half0; cvt.u32.u16 %wide1, %half1; "
+      "or.b32 %wide1, %wide1, 0xffff0000; mad.lo.u32 {0}, %wide1, 65536, %wide0; ",
       pair, low, high);
 }
 

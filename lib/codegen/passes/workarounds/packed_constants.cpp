@@ -15,11 +15,19 @@ using namespace llvm;
 constexpr int kFirstSmWithPackedIntegers = 90;
 
 std::string splitIntoLanes(StringRef opcode, ArrayRef<StringRef> x) {
+  std::string scalar = opcode.drop_back(strlen("x2")).str(), clamp;
+  // One lane has no `.relu`.
+  if (const std::size_t relu = scalar.find(".relu"); relu != std::string::npos) {
+    scalar.erase(relu, strlen(".relu"));
+    clamp = ".reg .b32 %wide; ";
+    for (const StringRef lane : {"%lane0", "%lane1"})
+      clamp += formatv("cvt.s32.s16 %wide, {0}; max.s32 %wide, %wide, 0; cvt.u16.u32 {0}, %wide; ", lane);
+  }
   return formatv(
       ".reg .b16 %lane<4>; {{ {1}} {{ {2}} {0} %lane0, %lane0, %lane2; {0} %lane1, %lane1, %lane3; "
-      "{3}",
-      opcode.drop_back(strlen("x2")), unpackHalves("%lane0", "%lane1", x[1]),
-      unpackHalves("%lane2", "%lane3", x[2]), packHalves(x[0], "%lane0", "%lane1"));
+      "{{ {3}} {4}",
+      scalar, unpackHalves("%lane0", "%lane1", x[1]), unpackHalves("%lane2", "%lane3", x[2]), clamp,
+      packHalves(x[0], "%lane0", "%lane1"));
 }
 
 /// Where ptxas pairs 16-bit float instructions again, it can swap lanes between two pairs.

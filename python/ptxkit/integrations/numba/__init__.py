@@ -25,6 +25,9 @@ def enable() -> bool:
 
     if not is_supported("numba-cuda", numba_cuda.__version__, _RELEASES):
         return False
+    # First, since with PTXKIT_NUMBA=1 this import calls enable() too.
+    import numba.cuda  # noqa: F401
+
     from . import _linker, _nvvm
 
     with _lock:

@@ -1,6 +1,6 @@
 ; NOT-IN-HOST: only ptxkit's own back end has its text corrected
 ; LACKS: ld\.global\.v[24]\.b16
-; HAS: cvt\.s32\.s16 %wide1
+; HAS: or\.b32 %wide1
 ; IN: 01020384 00000000 11121394 15961718
 ; OUT: 03840102 00000000 13941112 17181596
 define ptx_kernel void @k(ptr %in, ptr %out) {
