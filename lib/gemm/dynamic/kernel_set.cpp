@@ -23,13 +23,13 @@ constexpr std::size_t kMostModelledKernels = 20;
 constexpr double kLeastGain = 0.0002;
 constexpr double kCannotRun = std::numeric_limits<double>::infinity();
 
-/// Where configs are searched for: every power of two, and up to three m between each two.
+/// Where configs are searched for: every power of two, and up to seven m between each two.
 std::vector<std::int64_t> sampleRows(std::int64_t largestM) {
   std::vector<std::int64_t> rows;
   for (std::int64_t m = 2; m < largestM;) {
     rows.push_back(m);
     const auto octave = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(m)));
-    m += m < 16 ? m : std::max<std::int64_t>(16, octave / 4);
+    m += m < 16 ? m : std::max<std::int64_t>(16, octave / 8);
   }
   rows.push_back(largestM);
   return rows;

@@ -1,6 +1,7 @@
 #include "gemm/jit/loaded_kernels.h"
 
 #include <algorithm>
+#include <array>
 #include <list>
 #include <map>
 #include <mutex>
@@ -33,12 +34,17 @@ Result<Kernel> loadShared(const Device& device, const Artifact& artifact,
   using Kept = std::pair<Digest, Kernel>;
   static auto& byContext = *new std::map<std::pair<const void*, std::uint64_t>, std::list<Kept>>;
   static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
+  // Different kernels load side by side. The same one must not, as the spare would be unloaded.
+  static std::array<std::mutex, 64> loading;
+  const std::scoped_lock once(loading[code.low % loading.size()]);
+  std::unique_lock lock(mutex);
   std::list<Kept>& kept = byContext[{context.driver, contextId}];
   if (const auto found = std::ranges::find(kept, code, &Kept::first); found != kept.end()) {
     kept.splice(kept.begin(), kept, found);
   } else {
+    lock.unlock();
     PTXKIT_TRY_ASSIGN(Kernel kernel, loadAfresh(device, artifact, entry));
+    lock.lock();
     kept.emplace_front(code, std::move(kernel));
     if (kept.size() > kKeptKernels) kept.pop_back();
   }
