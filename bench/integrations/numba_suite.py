@@ -11,8 +11,10 @@ import signal
 import subprocess
 import sys
 import time
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import pytest
@@ -49,6 +51,17 @@ def pytest_configure() -> None:
     assert numba.enable() == (os.environ["PTXKIT_NUMBA"] == "1")
 
 
+class Module(pytest.Module):
+    """Has its true name, by which the processes that a test spawns import it."""
+
+    def _getobj(self) -> ModuleType:
+        return import_module(module_name(str(self.path.relative_to(suite_folder()))))
+
+
+def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> Module:
+    return Module.from_parent(parent, path=module_path)
+
+
 def pytest_collection_modifyitems(items: list[Any]) -> None:
     done = read_results(Path(os.environ[LOG_VARIABLE]))
     items[:] = [item for item in items if item.nodeid not in done]
@@ -78,6 +91,10 @@ def suite_folder() -> Path:
     return Path(spec.origin).parent / "numba/cuda/tests"
 
 
+def module_name(test: str) -> str:
+    return f"numba.cuda.tests.{test.replace('.py', '', 1).replace('/', '.')}"
+
+
 def has_faulted(log: Path) -> bool:
     messages = (text for outcome, text in read_results(log).values() if outcome == "failed")
     return any(name in message for message in messages for name in FAULTS)
@@ -93,8 +110,8 @@ def run(tests: list[str], log: Path, with_ptxkit: bool, jobs: int, seconds: floa
     command = [sys.executable, "-m", "pytest", "-pnumba_suite", f"-n{min(jobs, len(tests))}"]
     command += ["--dist=worksteal", "--pyargs", "--import-mode=importlib", "-c", os.devnull]
     command += [f"--rootdir={suite_folder()}", "--continue-on-collection-errors"]
-    command += ["-pno:cacheprovider", "--assert=plain", "--tb=line"]
-    command += [f"numba.cuda.tests.{t.replace('.py', '', 1).replace('/', '.')}" for t in tests]
+    command += ["-pno:cacheprovider", "-pno:benchmark", "--assert=plain", "--tb=line"]
+    command += map(module_name, tests)
     deadline = time.monotonic() + seconds
     with subprocess.Popen(
         command,

@@ -115,6 +115,20 @@ def test_cuda_cpp_is_inlined(compiler):
     assert b"0f40400000" in linker.get_linked_ptx()
 
 
+@pytest.mark.parametrize("options", [{}, {"debug": True, "opt": False}])
+def test_a_c_function_may_return_nothing(compiler, options):
+    clear = cuda.declare_device("clear", "void(int32)", abi="c")
+
+    def kernel(x):
+        clear(3)
+        x[0] = 1
+
+    code = 'extern "C" { __device__ int flags[4]; __device__ void clear(int i) { flags[i] = 0; } }'
+    library = compiler.compile(ptxkit.Source.cuda(code), "sm_90", emit="ptx", relocatable=True)
+    _, cubin = link(ptx_of(kernel, FLOATS, **options), cuda.PTXSource(library.ptx.encode()))
+    assert b"flags" in cubin
+
+
 def test_machine_code_is_linked(compiler):
     library = compiler.compile(ptxkit.Source.cuda(TRIPLE), "sm_90", relocatable=True)
     assert b"triple" in link(ptx_of(calls_triple, FLOATS), cuda.Cubin(library.cubin))[1]

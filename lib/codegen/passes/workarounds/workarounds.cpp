@@ -44,6 +44,7 @@ llvm::ArrayRef<Workaround> all() {
       {"narrow-fma", Phase::BeforeBackEnd, fuseNarrowFma},
       {"shifts", Phase::BeforeBackEnd, repairShifts},
       {"absolute-differences", Phase::BeforeBackEnd, hideAbsoluteDifferences},
+      {"signed-zeros", Phase::BeforeBackEnd, keepSignedZeros},
       {"permute-chains", Phase::BeforeBackEnd, cutPermuteChains},
       {"noncoherent-loads", Phase::BeforeBackEnd, keepLoadsCoherent},
       {"atomic-types", Phase::BeforeBackEnd, repairAtomicTypes},

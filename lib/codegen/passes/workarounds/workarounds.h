@@ -90,6 +90,7 @@ void exposeByValuePointers(Context& context);
 void hideNarrowIndices(Context& context);
 void repairConversions(Context& context);
 void hideAbsoluteDifferences(Context& context);
+void keepSignedZeros(Context& context);
 void repairShifts(Context& context);
 void keepLoadsCoherent(Context& context);
 void lowerLocalAtomics(Context& context);

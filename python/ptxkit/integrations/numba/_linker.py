@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from typing import Any
 
@@ -14,6 +15,8 @@ from .._patching import Patches
 from ._nvvm import compiler
 
 _DEBUG_TARGET = re.compile(rb"^\s*\.target\b.*\bdebug\b", re.MULTILINE)
+_VOID_DEFINITION = re.compile(rb"^\.(?:visible|weak) \.func\s+([\w$]+)", re.MULTILINE)
+_NUMBAS_OWN = "<cudapy-ptx>"
 
 _stock_init = driver._Linker.__init__
 _stock_get_linked_ptx = driver._Linker.get_linked_ptx
@@ -43,11 +46,25 @@ def _get_linked_ptx(linker: Any) -> bytes:
     return _link(linker, emit="ptx", relocatable=True).ptx.encode()
 
 
+def _without_result(ptx: bytes, name: bytes) -> bytes:
+    """Numba declares a C function that returns nothing as one that returns a pointer."""
+    name = re.escape(name)
+    ptx = re.sub(rb"(\.extern \.func\s+)\(\.param \.b64 \w+\) (%b\s*\()" % name, rb"\1\2", ptx)
+    # The call's block may go on to load the result.
+    load = rb"(, %b,[^}]*?)ld\.param\.b64\s+(\S+), \[retval0\]" % name
+    ptx = re.sub(load, rb"\1mov.b64 \2, 0", ptx)
+    return re.sub(rb"(call\S*) \(retval0\), (%b,)" % name, rb"\1 \2", ptx)
+
+
 def _link(linker: Any, **options: Any) -> ptxkit.Artifact:
+    items = linker._object_codes
+    codes = [each.code.encode() if isinstance(each.code, str) else bytes(each.code) for each in items]
+    void_functions = {name for code in codes for name in _VOID_DEFINITION.findall(code)}
     sources, debug = [], False
-    for item in linker._object_codes:
-        code = item.code.encode() if isinstance(item.code, str) else bytes(item.code)
+    for item, code in zip(items, codes, strict=True):
         if item.code_type == "ptx":
+            if item.name == _NUMBAS_OWN:
+                code = functools.reduce(_without_result, void_functions, code)
             sources.append(ptxkit.Source.ptx(code.rstrip(b"\0"), item.name))
             debug |= _DEBUG_TARGET.search(code) is not None
         else:
