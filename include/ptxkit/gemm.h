@@ -38,7 +38,7 @@ class PTXKIT_API GemmOptions {
   /// waits for it before it reads or writes an operand. Default: off.
   GemmOptions& dependentLaunch(bool on);
   /// A promise that no queued work writes B, so that a dependent launch can fetch it before that
-  /// wait. Default: off.
+  /// wait. With few rows, B also leaves L2 first, as a model's weights should. Default: off.
   GemmOptions& constantB(bool on);
 
   const detail::GemmOptionsState& state() const { return *state_; }

@@ -128,6 +128,9 @@ bool leads(const Problem& problem, const Machine& machine, const Config& config)
   if (problem.m > 8 && (bytes > kSmallBytes || isFp8(problem.input))) return false;
   if (rowBytesOf(problem) < kShortestRowBytes && config.blocks > 8L * machine.multiprocessors)
     return false;
+  // Every block reads all of A, which then no longer stays in L1.
+  constexpr std::int64_t kL1Bytes = std::int64_t{256} * 1024;
+  if (problem.m > 2 && problem.m * rowBytesOf(problem) > kL1Bytes) return false;
   // k is never split, so one block must not outlast the rest.
   const double blockTime = rowBytes * static_cast<double>(config.tileRows + problem.m) / kBlockRate;
   return blockTime <= std::max(kSplitKernelsTake, bytes / machine.bytesPerMicrosecond);

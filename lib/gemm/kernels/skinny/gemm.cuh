@@ -107,7 +107,10 @@ class Mainloop {
   static constexpr bool kWaitsForB = Config::kDependentLaunch && !Config::kConstantB;
   static constexpr auto kLoadA =
       Config::kDependentLaunch ? ptx::Load::Coherent : ptx::Load::ReadOnly;
-  static constexpr auto kLoadB = kWaitsForB ? ptx::Load::CoherentOnce : ptx::Load::ReadOnce;
+  /// A model's weights would push the code and data of its other kernels out of L2.
+  static constexpr auto kLoadB = Config::kConstantB ? ptx::Load::EvictFirst
+                                 : kWaitsForB       ? ptx::Load::CoherentOnce
+                                                    : ptx::Load::ReadOnce;
 
   using Accumulators = float[4];
 
