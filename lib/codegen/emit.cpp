@@ -75,6 +75,7 @@ void writePtx(Compilation& c, raw_pwrite_stream& stream) {
     c.module->setModuleInlineAsm("// begin inline asm\n" + text + "// end inline asm");
   }
 
+  append_range(c.plan.skippedInBackEnd, idleInBackEnd(*c.module));
   const Guarded<legacy::PassManager> passes(new FilteringPassManager(c.plan.skippedInBackEnd));
   machine.addPassesToEmitFile(*passes, stream, nullptr, CodeGenFileType::AssemblyFile);
   try {

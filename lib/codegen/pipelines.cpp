@@ -4,6 +4,7 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
 #include "codegen/passes/workarounds/workarounds.h"
@@ -39,13 +40,15 @@ bool canPair(const Instruction& instruction, int sm) {
          isa<BinaryOperator, UnaryOperator, FPTruncInst, CallInst>(instruction);
 }
 
+bool hasLoops(const Function& function) {
+  SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> backEdges;
+  if (function.size() > 1) FindFunctionBackedges(function, backEdges);
+  return !backEdges.empty();
+}
+
 void survey(const Function& function, int sm, Traits& traits) {
-  if (function.size() > 1) {
-    SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> backEdges;
-    FindFunctionBackedges(function, backEdges);
-    traits.branches = true;
-    traits.loops |= !backEdges.empty();
-  }
+  traits.branches |= function.size() > 1;
+  traits.loops |= hasLoops(function);
   traits.calls |=
       any_of(function.users(), [](const User* user) { return !isa<ConstantArray>(user); });
   for (const Instruction& instruction : instructions(function)) {
@@ -210,6 +213,30 @@ PassPlan planPasses(const Module& module, int level, const passes::Settings& set
   if (!traits.loops) plan.skippedInBackEnd.emplace_back("gvn");
   if (isEnabled(settings, "narrow-indices")) plan.skippedInBackEnd.emplace_back("slsr");
   return plan;
+}
+
+std::vector<std::string_view> idleInBackEnd(const Module& module) {
+  bool branches = false, loops = false, stackSlots = false;
+  for (const Function& function : module) {
+    branches |= function.size() > 1;
+    loops = loops || hasLoops(function);
+    stackSlots |= any_of(function.args(), [](const Argument& a) { return a.hasByValAttr(); });
+    stackSlots |= function.isVarArg();
+    for (const Instruction& instruction : instructions(function)) {
+      stackSlots |= isa<AllocaInst>(instruction);
+      // The back end may make a loop of these.
+      loops |= isa<AtomicRMWInst, AtomicCmpXchgInst, MemIntrinsic>(instruction);
+    }
+    branches |= function.getName().starts_with("llvm.masked.");
+  }
+  std::vector<std::string_view> idle;
+  if (!loops) idle = {"canon-freeze", "loop-reduce", "early-machinelicm"};
+  if (!loops && !branches) {
+    idle.insert(idle.end(), {"speculative-execution", "early-tailduplication", "opt-phis",
+                             "machine-sink", "branch-folder", "block-placement"});
+  }
+  if (!stackSlots) idle.insert(idle.end(), {"sroa", "stack-coloring"});
+  return idle;
 }
 
 std::string libraryPipeline(bool combine) {

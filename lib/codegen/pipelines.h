@@ -28,6 +28,10 @@ struct PassPlan {
 
 PassPlan planPasses(const llvm::Module& module, int level, const passes::Settings& settings);
 
+/// More passes to skip, for a module that is ready for the back end: they would find nothing to do,
+/// and setting them and their analyses up is a good part of a small kernel's time.
+std::vector<std::string_view> idleInBackEnd(const llvm::Module& module);
+
 /// For a piece of libdevice. Without `combine`, it leaves each instruction's denormal mode open.
 std::string libraryPipeline(bool combine);
 

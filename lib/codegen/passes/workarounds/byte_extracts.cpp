@@ -8,7 +8,7 @@ namespace ptxkit::passes::workarounds {
 
 void extractBytesAsFields(std::string& ptx) {
   using namespace llvm;
-  if (!StringRef(ptx).contains(", 0, 0x")) return;
+  if (!mentions(ptx, ", 0, 0x")) return;
   static constexpr StringLiteral kSelectors[] = {"0x7770U", "0x7771U", "0x7772U", "0x7773U",
                                                  "0x8880U", "0x9991U", "0xaaa2U", "0xbbb3U"};
   rewritePtx(ptx, [](StringRef opcode, ArrayRef<StringRef> x) -> std::string {

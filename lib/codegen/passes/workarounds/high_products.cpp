@@ -8,9 +8,8 @@ namespace ptxkit::passes::workarounds {
 
 void widenHighProducts(std::string& ptx) {
   using namespace llvm;
-  const StringRef text = ptx;
-  if (!text.contains("mul.hi.u32")) return;
-  if (!text.contains("sub.s64") && !text.contains("neg.s64") && !text.contains("sub.cc")) return;
+  if (!mentions(ptx, "mul.hi.u32")) return;
+  if (!mentions(ptx, "sub.s64") && !mentions(ptx, "neg.s64") && !mentions(ptx, "sub.cc")) return;
   rewritePtx(ptx, [](StringRef opcode, ArrayRef<StringRef> x) -> std::string {
     if (opcode != "mul.hi.u32") return "";
     return formatv(

@@ -92,7 +92,7 @@ std::string packHalves(StringRef pair, StringRef low, StringRef high) {
 }
 
 void widenNarrowRegisters(std::string& ptx) {
-  if (!StringRef(ptx).contains("%rs")) return;
+  if (!mentions(ptx, "%rs")) return;
   rewritePtx(ptx, inWideRegisters);
 }
 

@@ -9,8 +9,8 @@ namespace ptxkit::passes::workarounds {
 
 void respellNegations(std::string& ptx) {
   using namespace llvm;
-  const auto hasAny = [&](std::initializer_list<StringRef> opcodes) {
-    return any_of(opcodes, [&](StringRef opcode) { return StringRef(ptx).contains(opcode); });
+  const auto hasAny = [&](std::initializer_list<const char*> opcodes) {
+    return any_of(opcodes, [&](const char* opcode) { return mentions(ptx, opcode); });
   };
   const bool nearMinMax = hasAny({"neg.s32"}) && hasAny({"min.s", "max.s", "min.u", "max.u"});
   if (!nearMinMax && !hasAny({"neg.s16", "abs.s16"})) return;

@@ -48,7 +48,7 @@ std::string splitIntoFloats(StringRef opcode, ArrayRef<StringRef> x) {
 }  // namespace
 
 void splitPackedConstants(std::string& ptx) {
-  if (!StringRef(ptx).contains("16x2 \t")) return;
+  if (!mentions(ptx, "16x2 \t")) return;
   // By register. One may be written again, or be another function's, so this only says that it may
   // hold the constant: a rewrite must still read it.
   DenseMap<StringRef, StringRef> constants;

@@ -50,8 +50,8 @@ class DeferredStores {
 
 void gatherParameterBytes(std::string& ptx) {
   const StringRef text = ptx;
-  if (!text.contains("st.param.b8") && !text.contains("st.param.b16") &&
-      !text.contains("st.param.v2.b8")) {
+  if (!mentions(ptx, "st.param.b8") && !mentions(ptx, "st.param.b16") &&
+      !mentions(ptx, "st.param.v2.b8")) {
     return;
   }
   std::string repaired;

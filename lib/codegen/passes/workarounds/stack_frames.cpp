@@ -9,7 +9,7 @@ namespace ptxkit::passes::workarounds {
 void makeStackFramesDivergent(std::string& ptx) {
   using namespace llvm;
   const StringRef text = ptx;
-  if (!text.contains("__local_depot") || !text.contains(".func")) return;
+  if (!mentions(ptx, "__local_depot") || !mentions(ptx, ".func")) return;
   rewritePtx(ptx, [&](StringRef opcode, ArrayRef<StringRef> x) -> std::string {
     if (!opcode.starts_with("mov.") || x[0] != "%SPL") return "";
     std::size_t at = opcode.data() - text.data();

@@ -5,6 +5,7 @@
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/StringRef.h>
 
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -115,6 +116,11 @@ void makeParameterLoadsPlain(std::string& ptx);
 /// Statements that do a `mov` between a pair and its 16-bit halves, in a way that ptxas gets right.
 std::string unpackHalves(llvm::StringRef low, llvm::StringRef high, llvm::StringRef pair);
 std::string packHalves(llvm::StringRef pair, llvm::StringRef low, llvm::StringRef high);
+
+/// Most corrections begin by finding that they have nothing to do, and strstr is the quickest way.
+inline bool mentions(const std::string& ptx, const char* text) {
+  return std::strstr(ptx.c_str(), text) != nullptr;
+}
 
 /// Offers `rewrite` the opcode and operands of each instruction that the back end wrote itself.
 /// Statements that it returns take that instruction's place, in a scope of their own.
