@@ -217,6 +217,7 @@ PassPlan planPasses(const Module& module, int level, const passes::Settings& set
 
 std::vector<std::string_view> idleInBackEnd(const Module& module) {
   bool branches = false, loops = false, stackSlots = false;
+  bool atomics = false, vectors = false;
   for (const Function& function : module) {
     branches |= function.size() > 1;
     loops = loops || hasLoops(function);
@@ -224,18 +225,24 @@ std::vector<std::string_view> idleInBackEnd(const Module& module) {
     stackSlots |= function.isVarArg();
     for (const Instruction& instruction : instructions(function)) {
       stackSlots |= isa<AllocaInst>(instruction);
+      atomics |= instruction.isAtomic();
       // The back end may make a loop of these.
       loops |= isa<AtomicRMWInst, AtomicCmpXchgInst, MemIntrinsic>(instruction);
     }
-    branches |= function.getName().starts_with("llvm.masked.");
+    if (!function.isIntrinsic()) continue;
+    const StringRef name = function.getName();
+    atomics |= name.contains(".atomic");
+    vectors |= name.contains(".masked.") || name.contains(".vp.") || name.contains(".vector.");
   }
   std::vector<std::string_view> idle;
   if (!loops) idle = {"canon-freeze", "loop-reduce", "early-machinelicm"};
-  if (!loops && !branches) {
+  if (!atomics) idle.insert(idle.end(), {"nvptx-atomic-lower", "atomic-expand"});
+  if (!vectors) idle.insert(idle.end(), {"scalarize-masked-mem-intrin", "expand-reductions"});
+  if (!loops && !branches && !vectors) {
     idle.insert(idle.end(), {"speculative-execution", "early-tailduplication", "opt-phis",
                              "machine-sink", "branch-folder", "block-placement"});
   }
-  if (!stackSlots) idle.insert(idle.end(), {"sroa", "stack-coloring"});
+  if (!stackSlots) idle.insert(idle.end(), {"sroa", "nvptx-lower-alloca", "alloca-hoisting", "stack-coloring"});
   return idle;
 }
 
