@@ -242,7 +242,8 @@ std::vector<std::string_view> idleInBackEnd(const Module& module) {
     idle.insert(idle.end(), {"speculative-execution", "early-tailduplication", "opt-phis",
                              "machine-sink", "branch-folder", "block-placement"});
   }
-  if (!stackSlots) idle.insert(idle.end(), {"sroa", "nvptx-lower-alloca", "alloca-hoisting", "stack-coloring"});
+  if (!stackSlots)
+    idle.insert(idle.end(), {"sroa", "nvptx-lower-alloca", "alloca-hoisting", "stack-coloring"});
   return idle;
 }
 

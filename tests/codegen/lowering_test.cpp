@@ -336,16 +336,16 @@ TEST(WideProducts, AreFusedWhereTheModuleAsksAndOnlyTheSumUsesThem) {
   const auto function = [](const std::string& name, const std::string& extend,
                            const std::string& rest) {
     return "define i64 @" + name + "(i32 %i, i64 %base, ptr %out) noinline {\n%wide = " + extend +
-           " i32 %i to i64\n%product = mul i64 %wide, 12\n%sum = add i64 %base, %product\n" +
-           rest + "ret i64 %sum\n}\n";
+           " i32 %i to i64\n%product = mul i64 %wide, 12\n%sum = add i64 %base, %product\n" + rest +
+           "ret i64 %sum\n}\n";
   };
   const std::string ir = function("signed", "sext", "") + function("unsigned", "zext", "");
   const std::string flag =
       "!llvm.module.flags = !{!0}\n!0 = !{i32 4, !\"nvptx-mad-wide-opt\", i32 1}\n";
   EXPECT_TRUE(shows(assembledPtx(requestFor(ir)), {"mul.wide.s32", "!mad.wide"}));
-  EXPECT_TRUE(
-      shows(assembledPtx(requestFor(ir + flag)),
-            {"mad.wide.s32 \t%rd3, %r1, 12, %rd1;", "mad.wide.u32 \t%rd3, %r1, 12, %rd1;", "!mul."}));
+  EXPECT_TRUE(shows(
+      assembledPtx(requestFor(ir + flag)),
+      {"mad.wide.s32 \t%rd3, %r1, 12, %rd1;", "mad.wide.u32 \t%rd3, %r1, 12, %rd1;", "!mul."}));
   const std::string usedTwice = function("f", "sext", "store i64 %product, ptr %out\n") + flag;
   EXPECT_TRUE(shows(assembledPtx(requestFor(usedTwice)), {"mul.wide.s32", "!mad.wide"}));
 }

@@ -43,7 +43,8 @@ struct Sample {
 
 Result<Sample> sampleAt(const Problem& problem, const Machine& machine, std::int64_t m) {
   PTXKIT_TRY_ASSIGN(const KernelConfigs ranked,
-                    rankConfigs({withRows(problem, m), machine, nullptr, kCandidatesPerSample}, GemmBackend::Jit));
+                    rankConfigs({withRows(problem, m), machine, nullptr, kCandidatesPerSample},
+                                GemmBackend::Jit));
   Sample sample{asJit(*ranked.front()).shared_from_this()};
   for (const auto& config : ranked) {
     if (auto widened = asJit(*config).widened(problem.m)) sample.candidates.push_back(widened);

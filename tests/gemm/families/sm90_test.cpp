@@ -30,7 +30,8 @@ TEST(Sm90, TheSearchForTheFastestMissesNone) {
   for (int trial = 0; trial < 200; ++trial) {
     GemmProblem given(extent(), 2 * extent(), extent(), trial % 3 == 0 ? F8E4M3 : Bf16);
     given.activation(trial % 5 == 0 ? Activation::SwiGlu : Activation::None);
-    const Problem problem = resolve(given.batch(trial % 7 == 0 ? 5 : 1, 0, 0, std::int64_t{1} << 32)).value();
+    const Problem problem =
+        resolve(given.batch(trial % 7 == 0 ? 5 : 1, 0, 0, std::int64_t{1} << 32)).value();
     const auto time = [&](const Sm90Config& config) {
       return estimateTime(problem, kH100, config);
     };

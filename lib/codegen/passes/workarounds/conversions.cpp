@@ -1,7 +1,8 @@
 // The back end converts a float to i1 by testing whether it is zero, and a signed i1 to bfloat as
 // if it were unsigned. Before sm_90 it converts an integer to bfloat through float, and so rounds
-// twice. It gives up on a cast from a 16-bit float to a pair of bytes. It turns a vector of bits into
-// halves through integers, which ptxas 13.0 folds to constants that it then sign-extends by value.
+// twice. It gives up on a cast from a 16-bit float to a pair of bytes. It turns a vector of bits
+// into halves through integers, which ptxas 13.0 folds to constants that it then sign-extends by
+// value.
 #include "../rewrite.h"
 #include "workarounds.h"
 

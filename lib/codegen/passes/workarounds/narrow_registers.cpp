@@ -2,7 +2,8 @@
 // taken apart, drop a sign operation on one that is put together, move a constant out of a sum that
 // wraps, and mix up the predicates of `min`. It extends a signed byte parameter to 32 bits, and
 // then takes the top 16 to be zero. It loses the second half of a loaded pair that it moves to
-// uniform registers, and packs an argument into a register that is still in use. The same work in 32 bits comes out right.
+// uniform registers, and packs an argument into a register that is still in use. The same work in
+// 32 bits comes out right.
 #include <llvm/Support/FormatVariadic.h>
 
 #include "workarounds.h"
@@ -33,7 +34,8 @@ std::string storeAsWords(StringRef store, ArrayRef<StringRef> x) {
   }
   const bool two = x.size() == 3;
   return text + formatv("{0}{1} {2}, {3}; ", store, two ? ".b32" : ".v2.b32", x[0],
-                        two ? "%pair0" : "{%pair0, %pair1}").str();
+                        two ? "%pair0" : "{%pair0, %pair1}")
+                    .str();
 }
 
 // The statements that take this instruction's place, if any.

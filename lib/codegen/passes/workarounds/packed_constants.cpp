@@ -21,7 +21,8 @@ std::string splitIntoLanes(StringRef opcode, ArrayRef<StringRef> x) {
     scalar.erase(relu, strlen(".relu"));
     clamp = ".reg .b32 %wide; ";
     for (const StringRef lane : {"%lane0", "%lane1"})
-      clamp += formatv("cvt.s32.s16 %wide, {0}; max.s32 %wide, %wide, 0; cvt.u16.u32 {0}, %wide; ", lane);
+      clamp += formatv("cvt.s32.s16 %wide, {0}; max.s32 %wide, %wide, 0; cvt.u16.u32 {0}, %wide; ",
+                       lane);
   }
   return formatv(
       ".reg .b16 %lane<4>; {{ {1}} {{ {2}} {0} %lane0, %lane0, %lane2; {0} %lane1, %lane1, %lane3; "

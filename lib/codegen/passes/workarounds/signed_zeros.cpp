@@ -26,7 +26,8 @@ bool mayPickWrongZero(const Instruction& instruction) {
     if (match(operand, m_APFloat(constant)) && constant->isNormal()) return false;
   }
   // ReLU is right as it is.
-  Value* ofEquals = select->getOperand((comparison->getPredicate() & CmpInst::FCMP_OEQ) != 0 ? 1 : 2);
+  Value* ofEquals =
+      select->getOperand((comparison->getPredicate() & CmpInst::FCMP_OEQ) != 0 ? 1 : 2);
   return flavor == SPF_FMAXNUM ? !match(ofEquals, m_PosZeroFP()) : !match(ofEquals, m_NegZeroFP());
 }
 

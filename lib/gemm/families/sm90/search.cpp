@@ -26,7 +26,8 @@ std::vector<Sm90Choice> allTiles() {
   std::vector<Sm90Choice> tiles;
   for (const bool swapped : {false, true}) {
     for (const auto [tileX, consumers] : kRowTilings) {
-      for (int tileY = 8; tileY <= 256; tileY += 8) tiles.push_back({swapped, tileX, tileY, consumers});
+      for (int tileY = 8; tileY <= 256; tileY += 8)
+        tiles.push_back({swapped, tileX, tileY, consumers});
     }
   }
   return tiles;

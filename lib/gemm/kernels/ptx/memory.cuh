@@ -54,12 +54,11 @@ PTXKIT_DEVICE float2 loadSharedPair(u32 address) {
 }
 
 #define PTXKIT_LOAD_IF(policy) PTXKIT_HINTED_LOAD_IF("", policy, "")
-#define PTXKIT_HINTED_LOAD_IF(before, policy, hint)                \
-  asm volatile(                                                    \
-      "{ .reg .pred p; setp.ne.u32 p, %5, 0;\n" before             \
-      "@p ld.global" policy ".v4.u32 {%0, %1, %2, %3}, [%4]" hint "; }"    \
-      : "+r"(value.x), "+r"(value.y), "+r"(value.z), "+r"(value.w) \
-      : "l"(from), "r"(u32{isWanted}))
+#define PTXKIT_HINTED_LOAD_IF(before, policy, hint)                                   \
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %5, 0;\n" before "@p ld.global" policy \
+               ".v4.u32 {%0, %1, %2, %3}, [%4]" hint "; }"                            \
+               : "+r"(value.x), "+r"(value.y), "+r"(value.z), "+r"(value.w)           \
+               : "l"(from), "r"(u32{isWanted}))
 
 /// ptxas may move a read-only load above the wait for the previous kernel, but not a coherent one.
 /// What is read once is not kept in L1. EvictFirst is ReadOnce, and also leaves L2 before the rest.
@@ -74,8 +73,9 @@ PTXKIT_DEVICE uint4 loadIf(const char* from, bool isWanted) {
   if constexpr (kLoad == Load::ReadOnce) PTXKIT_LOAD_IF(".nc.L1::no_allocate");
   if constexpr (kLoad == Load::CoherentOnce) PTXKIT_LOAD_IF(".L1::no_allocate");
   if constexpr (kLoad == Load::EvictFirst) {
-    PTXKIT_HINTED_LOAD_IF(".reg .b64 hint; createpolicy.fractional.L2::evict_first.b64 hint, 1.0;\n",
-                          ".nc.L1::no_allocate.L2::cache_hint", ", hint");
+    PTXKIT_HINTED_LOAD_IF(
+        ".reg .b64 hint; createpolicy.fractional.L2::evict_first.b64 hint, 1.0;\n",
+        ".nc.L1::no_allocate.L2::cache_hint", ", hint");
   }
   return value;
 }

@@ -58,7 +58,9 @@ def _without_result(ptx: bytes, name: bytes) -> bytes:
 
 def _link(linker: Any, **options: Any) -> ptxkit.Artifact:
     items = linker._object_codes
-    codes = [each.code.encode() if isinstance(each.code, str) else bytes(each.code) for each in items]
+    codes = [
+        each.code.encode() if isinstance(each.code, str) else bytes(each.code) for each in items
+    ]
     void_functions = {name for code in codes for name in _VOID_DEFINITION.findall(code)}
     sources, debug = [], False
     for item, code in zip(items, codes, strict=True):
