@@ -75,7 +75,8 @@ def test_only_optimised_code_is_contracted():
 
 
 def test_a_warning_is_numbas_warning():
-    ir = "@tile = addrspace(3) global i32 0\ndefine ptr addrspace(3) @f() { ret ptr addrspace(3) @tile }"
+    ir = """@tile = addrspace(3) global i32 0
+define ptr addrspace(3) @f() { ret ptr addrspace(3) @tile }"""
     with pytest.warns(error.NvvmWarning, match="tile"):
         nvvm.compile_ir(ir, arch="compute_90")
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <random>
 #include <set>
 
@@ -32,15 +33,14 @@ TEST(Sm90, TheSearchForTheFastestMissesNone) {
     given.activation(trial % 5 == 0 ? Activation::SwiGlu : Activation::None);
     const Problem problem =
         resolve(given.batch(trial % 7 == 0 ? 5 : 1, 0, 0, std::int64_t{1} << 32)).value();
-    const auto time = [&](const Sm90Config& config) {
-      return estimateTime(problem, kH100, config);
-    };
-    std::vector<Sm90Config> all = searchSm90Configs(problem, kH100);
-    std::ranges::stable_sort(all, {}, time);
+    std::multimap<double, Sm90Config> all;
+    for (const Sm90Config& config : searchSm90Configs(problem, kH100))
+      all.emplace(estimateTime(problem, kH100, config), config);
     const std::vector<Sm90Config> fastest = fastestSm90Configs(problem, kH100, 12);
     ASSERT_EQ(fastest.size(), std::min<std::size_t>(12, all.size()));
-    for (std::size_t i = 0; i < fastest.size(); ++i)
-      ASSERT_EQ(describe(fastest[i]), describe(all[i])) << describe(problem);
+    auto expected = all.begin();
+    for (const Sm90Config& config : fastest)
+      ASSERT_EQ(describe(config), describe(expected++->second)) << describe(problem);
   }
 }
 
