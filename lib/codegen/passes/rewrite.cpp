@@ -91,6 +91,13 @@ CallInst* callPtx(Builder& builder, const Twine& text, Type* result, ArrayRef<Va
   return call;
 }
 
+Value* opaqueZero(Builder& builder, Type* type) {
+  Value* zero = builder.CreateZExtOrTrunc(
+      callPtx(builder, "mov.b32 {}, 0;", builder.getInt32Ty(), {}), type->getScalarType());
+  const auto* vector = dyn_cast<VectorType>(type);
+  return vector != nullptr ? builder.CreateVectorSplat(vector->getElementCount(), zero) : zero;
+}
+
 Value* stackSlot(Builder& builder, Type* type) {
   BasicBlock& entry = builder.GetInsertBlock()->getParent()->getEntryBlock();
   Builder top(&entry, entry.begin());

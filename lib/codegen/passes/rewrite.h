@@ -26,6 +26,9 @@ enum class Effects {
 llvm::CallInst* callPtx(Builder& builder, const llvm::Twine& text, llvm::Type* result,
                         llvm::ArrayRef<llvm::Value*> arguments, Effects effects = Effects::None);
 
+/// For an integer type, or a vector of one. ptxas sees that it is zero, but LLVM does not.
+llvm::Value* opaqueZero(Builder& builder, llvm::Type* type);
+
 /// A stack slot in the entry block, as a generic pointer.
 llvm::Value* stackSlot(Builder& builder, llvm::Type* type);
 

@@ -37,13 +37,8 @@ bool isInAbsoluteDifference(const Instruction& instruction) {
 
 void hideAbsoluteDifferences(Context& context) {
   for (Instruction* difference : findInstructions(context.module, isInAbsoluteDifference)) {
-    // ptxas sees that it is zero, but the back end does not.
     Builder b(difference);
-    Type* type = difference->getType();
-    Value* zero = b.CreateZExtOrTrunc(callPtx(b, "mov.b32 {}, 0;", b.getInt32Ty(), {}),
-                                      type->getScalarType());
-    if (auto* vector = dyn_cast<VectorType>(type))
-      zero = b.CreateVectorSplat(vector->getElementCount(), zero);
+    Value* zero = opaqueZero(b, difference->getType());
     difference->setOperand(1, b.CreateXor(difference->getOperand(1), zero));
   }
 }

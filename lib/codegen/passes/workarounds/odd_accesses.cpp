@@ -34,42 +34,75 @@ SmallVector<std::uint64_t> offsetsOfParts(Type* aggregate, const DataLayout& lay
   return offsets;
 }
 
-void storeInWholeBytes(Builder& b, const StoreInst& store, Value* value, std::uint64_t offset) {
+bool hasOddLaneWidth(const Type* type) {
+  if (type->isAggregateType()) return any_of(type->subtypes(), hasOddLaneWidth);
+  return isa<FixedVectorType>(type) && type->isIntOrIntVectorTy() &&
+         !isPowerOf2_32(type->getScalarSizeInBits());
+}
+
+/// Whether a type, or a part of it, is to be accessed as an integer.
+using Wanted = bool (*)(const Type*);
+
+void storeInWholeBytes(Builder& b, const StoreInst& store, Value* value, std::uint64_t offset,
+                       Wanted wanted) {
   const DataLayout& layout = store.getModule()->getDataLayout();
   Type* type = value->getType();
-  if (type->isAggregateType() && endsInLoneBit(type)) {
+  if (type->isAggregateType() && wanted(type)) {
     for (const auto& [i, at] : enumerate(offsetsOfParts(type, layout))) {
-      storeInWholeBytes(b, store, b.CreateExtractValue(value, i), offset + at);
+      storeInWholeBytes(b, store, b.CreateExtractValue(value, i), offset + at, wanted);
     }
     return;
   }
-  if (endsInLoneBit(type)) value = joinLanes(b, value, layout.getTypeStoreSizeInBits(type));
+  if (wanted(type)) {
+    // One poison lane would spoil all the bits. Both callers go on to take the cast apart.
+    value = b.CreateBitCast(b.CreateFreeze(value), b.getIntNTy(type->getPrimitiveSizeInBits()));
+    value = b.CreateZExt(value, b.getIntNTy(layout.getTypeStoreSizeInBits(type)));
+  }
   b.CreateAlignedStore(value, b.CreateConstGEP1_64(b.getInt8Ty(), store.getOperand(1), offset),
                        commonAlignment(store.getAlign(), offset), store.isVolatile());
 }
 
-Value* loadInWholeBytes(Builder& b, const LoadInst& load, Type* type, std::uint64_t offset) {
+Value* loadInWholeBytes(Builder& b, const LoadInst& load, Type* type, std::uint64_t offset,
+                        Wanted wanted) {
   const DataLayout& layout = load.getModule()->getDataLayout();
-  const bool packed = hasPackedLanes(type);
+  const bool packed = wanted(type);
   if (packed && type->isAggregateType()) {
     Value* result = PoisonValue::get(type);
     for (const auto& [i, at] : enumerate(offsetsOfParts(type, layout))) {
       Type* part = ExtractValueInst::getIndexedType(type, i);
-      result = b.CreateInsertValue(result, loadInWholeBytes(b, load, part, offset + at), i);
+      result = b.CreateInsertValue(result, loadInWholeBytes(b, load, part, offset + at, wanted), i);
     }
     return result;
   }
+  const std::uint64_t bytes = layout.getTypeStoreSize(type);
+  // As bytes, since one that is poison would spoil all of an integer.
   Value* whole =
-      b.CreateAlignedLoad(packed ? b.getIntNTy(layout.getTypeStoreSizeInBits(type)) : type,
+      b.CreateAlignedLoad(packed ? FixedVectorType::get(b.getInt8Ty(), bytes) : type,
                           b.CreateConstGEP1_64(b.getInt8Ty(), load.getOperand(0), offset),
                           commonAlignment(load.getAlign(), offset), load.isVolatile());
+  if (!packed) return whole;
   // The back end would fold a real bitcast into the load again.
-  return packed ? splitLanes(b, whole, type) : whole;
+  return splitLanes(b, b.CreateBitCast(b.CreateFreeze(whole), b.getIntNTy(8 * bytes)), type);
+}
+
+void rewriteAccesses(Module& module, Wanted stored, Wanted loaded) {
+  for (StoreInst* store : findInstructions<StoreInst>(module)) {
+    if (!stored(store->getValueOperand()->getType())) continue;
+    Builder b(store);
+    storeInWholeBytes(b, *store, store->getValueOperand(), 0, stored);
+    store->eraseFromParent();
+  }
+  rewriteInstructions(
+      module, [&](const Instruction& i) { return isa<LoadInst>(i) && loaded(i.getType()); },
+      [&](Builder& b, Instruction& i) {
+        return loadInWholeBytes(b, cast<LoadInst>(i), i.getType(), 0, loaded);
+      });
 }
 
 }  // namespace
 
 void repairOddAccesses(Context& context) {
+  rewriteAccesses(context.module, endsInLoneBit, hasPackedLanes);
   // It does these through the stack, or folds them into a load.
   rewriteInstructions(
       context.module,
@@ -77,18 +110,10 @@ void repairOddAccesses(Context& context) {
         return isa<BitCastInst>(i) && (endsInLoneBit(i.getType()) || hasPackedLanes(i.getType()));
       },
       castLaneByLane);
-  for (StoreInst* store : findInstructions<StoreInst>(context.module)) {
-    if (!endsInLoneBit(store->getValueOperand()->getType())) continue;
-    Builder b(store);
-    storeInWholeBytes(b, *store, store->getValueOperand(), 0);
-    store->eraseFromParent();
-  }
-  rewriteInstructions(
-      context.module,
-      [](const Instruction& i) { return isa<LoadInst>(i) && hasPackedLanes(i.getType()); },
-      [](Builder& b, Instruction& i) {
-        return loadInWholeBytes(b, cast<LoadInst>(i), i.getType(), 0);
-      });
+}
+
+void accessOddLanesAsIntegers(Module& module) {
+  rewriteAccesses(module, hasOddLaneWidth, hasOddLaneWidth);
 }
 
 }  // namespace ptxkit::passes::workarounds

@@ -2,7 +2,7 @@
 // of them gives -1. And where its vector-combine pass reaches one lane in memory, lanes of an odd
 // width are then taken to be padded. It also crashes on a constant that is cast between lanes of
 // which neither width divides the other, and makes such casts itself of an integer that it
-// truncates.
+// truncates, and of a vector that is stored and then read as another. It folds a splat wrongly there.
 #include "lanes.h"
 #include "workarounds.h"
 
@@ -55,6 +55,7 @@ Value* castThroughMoves(Builder& b, Instruction& cast) {
 }  // namespace
 
 void repairOddVectors(Context& context) {
+  accessOddLanesAsIntegers(context.module);
   rewriteInstructions(context.module, cutsThroughLanes, castThroughMoves);
 
   const auto lanesOf = [](const Instruction& product) {

@@ -30,7 +30,11 @@ void repairShift(BinaryOperator& shift, const DataLayout& layout) {
     return;
   }
   // A larger amount gives poison, so this changes nothing but the pattern.
-  shift.setOperand(1, Builder(&shift).CreateAnd(amount, PowerOf2Ceil(width) - 1));
+  Builder b(&shift);
+  // The back end drops a mask of bits that it knows to be zero, as in `x << 32`.
+  if (any_of(shift.users(), [](const User* user) { return isa<SelectInst>(user); }))
+    amount = b.CreateXor(amount, opaqueZero(b, amount->getType()));
+  shift.setOperand(1, b.CreateAnd(amount, PowerOf2Ceil(width) - 1));
 }
 
 bool isOddWideFunnelShift(const Instruction& instruction) {

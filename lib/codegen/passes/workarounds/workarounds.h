@@ -98,6 +98,9 @@ void lowerLocalAtomics(Context& context);
 void repairMemoryScopes(Context& context);
 void orderAtomics(Context& context);
 
+/// Leaves no load or store of a vector whose lanes are no power of two wide.
+void accessOddLanesAsIntegers(llvm::Module& module);
+
 /// Gives the users of `load` a frozen copy, which no pass takes for a plain load.
 void freezeResult(llvm::LoadInst& load);
 

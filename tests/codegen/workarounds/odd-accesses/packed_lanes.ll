@@ -1,3 +1,4 @@
+; ONLY-IN-HOST: odd-vectors has made it an integer access by then
 ; The last lane ends in byte 8.
 ; HAS: ld\.global[^;]*\+8\]
 ; IN: 33222111 65554443 66
