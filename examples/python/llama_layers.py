@@ -108,8 +108,11 @@ def main() -> None:
     firsts = [[seconds(work, 1) for work in passes(rows)] for rows in lengths]
     show("30 new prompt lengths, mean", [statistics.mean(t) for t in zip(*firsts, strict=True)])
     show("30 new prompt lengths, slowest", [max(t) for t in zip(*firsts, strict=True)])
-    layers: list[Work] = [partial(model[0].out, prompt[:1]) for model in models.values()]
-    show("host time of one product", medians(layers, 200, host_only=True))
+    for name in ("qkv", "out", "gate_up", "down"):
+        layers = [getattr(model[0], name) for model in models.values()]
+        row = prompt.new_ones(1, layers[0].in_features)
+        works: list[Work] = [partial(layer, row) for layer in layers]
+        show(f"host time of {name}", medians(works, 100, host_only=True))
     show("eager decode, batch 1", medians(passes(1), 10))
     for rows in (1, 8, 64):
         show(f"CUDA graph, batch {rows}", medians([captured(work) for work in passes(rows)], 10))

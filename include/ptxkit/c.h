@@ -390,7 +390,7 @@ typedef struct ptxkit_gemm_arguments {
   const void* scale_b;
   const void* residual;
   const void* epilogue_data;
-  /* Lends ptxkit_gemm_workspace_bytes() or more. Null uses what the stream's products share. */
+  /* Lends ptxkit_gemm_workspace_bytes_for() or more. Null uses the stream's shared one. */
   void* workspace;
   size_t workspace_bytes;
   /* An int32_t on the GPU for each group: its end, or with masked groups its count. */
@@ -413,6 +413,7 @@ PTXKIT_API ptxkit_error* ptxkit_gemm_run(const ptxkit_gemm* gemm,
 PTXKIT_API ptxkit_error* ptxkit_gemm_run_rows(const ptxkit_gemm* gemm, int64_t m,
                                               const ptxkit_gemm_arguments* arguments, void* stream);
 PTXKIT_API size_t ptxkit_gemm_workspace_bytes(const ptxkit_gemm* gemm);
+PTXKIT_API size_t ptxkit_gemm_workspace_bytes_for(const ptxkit_gemm* gemm, int64_t m);
 PTXKIT_API int ptxkit_gemm_backend(const ptxkit_gemm* gemm);
 PTXKIT_API const char* ptxkit_gemm_description(const ptxkit_gemm* gemm);
 PTXKIT_API void ptxkit_gemm_destroy(ptxkit_gemm* gemm);

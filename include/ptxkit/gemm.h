@@ -59,6 +59,8 @@ class PTXKIT_API Gemm {
 
   /// The scratch memory that is enough for every run, if you lend it. Often 0.
   std::size_t workspaceBytes() const;
+  /// What is enough for a run with `m` rows. With a dynamic m, few rows often need none.
+  std::size_t workspaceBytesFor(std::int64_t m) const;
 
   /// Jit or CublasLt.
   GemmBackend backend() const;

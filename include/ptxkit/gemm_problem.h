@@ -150,8 +150,8 @@ class PTXKIT_API GemmArguments {
   GemmArguments& residual(const void* residual);
   /// Passed to the custom epilogue as `data`. Default: null.
   GemmArguments& epilogueData(const void* data);
-  /// Lends Gemm::workspaceBytes() or more, aligned to 256, until the product has finished. Default,
-  /// and for null: the memory that all Gemms share on the stream.
+  /// Lends Gemm::workspaceBytesFor(m) or more, aligned to 256, until the product has finished.
+  /// Default, and for null: the memory that all Gemms share on the stream.
   GemmArguments& workspace(void* data, std::size_t bytes);
 
   /// What was set; null for an operand that was not.

@@ -74,6 +74,10 @@ ptxkit_error* ptxkit_gemm_run_rows(const ptxkit_gemm* gemm, int64_t m,
   });
 }
 
+size_t ptxkit_gemm_workspace_bytes_for(const ptxkit_gemm* gemm, int64_t m) {
+  return gemm ? gemm->value.workspaceBytesFor(m) : 0;
+}
+
 size_t ptxkit_gemm_workspace_bytes(const ptxkit_gemm* gemm) {
   return gemm ? gemm->value.workspaceBytes() : 0;
 }

@@ -135,12 +135,19 @@ Result<Gemm> Gemm::create(const Device& device, const Compiler& compiler,
 }
 
 Result<void> Gemm::run(const GemmArguments& arguments, const Stream& stream) const {
-  PTXKIT_TRY(gemm::checkArguments(plan_->problem(), arguments.state(), plan_->workspaceBytes()));
+  PTXKIT_TRY(
+      gemm::checkArguments(plan_->problem(), arguments.state(),
+                           workspaceBytesFor(gemm::rowsOf(plan_->problem(), arguments.state()))));
   if (arguments.m() == 0) return {};
   return plan_->run(arguments.state(), stream);
 }
 
 std::size_t Gemm::workspaceBytes() const { return plan_->workspaceBytes(); }
+
+std::size_t Gemm::workspaceBytesFor(std::int64_t m) const {
+  return m >= 1 && m <= plan_->problem().m ? plan_->workspaceBytesFor(m) : 0;
+}
+
 GemmBackend Gemm::backend() const { return plan_->backend(); }
 const std::string& Gemm::description() const { return plan_->description(); }
 

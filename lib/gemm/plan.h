@@ -55,6 +55,8 @@ class GemmPlan {
   virtual bool mayDecline() const { return false; }
   /// Enough for every run.
   virtual std::size_t workspaceBytes() const { return 0; }
+  /// For an m from 1 to the problem's.
+  virtual std::size_t workspaceBytesFor(std::int64_t /*m*/) const { return workspaceBytes(); }
 
   const gemm::Problem& problem() const { return problem_; }
   GemmBackend backend() const { return backend_; }

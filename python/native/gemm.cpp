@@ -93,6 +93,11 @@ void checkWritable(std::string_view name, const Array& array) {
 
 void addWorkspace(Operands& operands, nb::handle value, ptxkit_gemm_arguments& arguments) {
   if (value.is_none()) return;
+  // False lends no bytes, so that the run does not take the stream's workspace either.
+  if (value.ptr() == Py_False) {
+    arguments.workspace = arguments.d;
+    return;
+  }
   const Array array = operands.require("workspace", value);
   checkWritable("workspace", array);
   const std::optional<Layout> layout = array.layout();
@@ -252,6 +257,10 @@ void bindGemm(nb::module_& module) {
       .def_static("create", createGemm)
       .def_prop_ro("backend", [](const Gemm& self) { return ptxkit_gemm_backend(self.get()); })
       .def_prop_ro("description", textProperty<Gemm>(ptxkit_gemm_description))
+      .def("workspace_bytes_for",
+           [](const Gemm& self, std::int64_t m) {
+             return ptxkit_gemm_workspace_bytes_for(self.get(), m);
+           })
       .def_prop_ro("workspace_bytes",
                    [](const Gemm& self) { return ptxkit_gemm_workspace_bytes(self.get()); })
       .def("run", runGemm, any, any, any, any, any, any, any, any, any, any, any, any, any, any,

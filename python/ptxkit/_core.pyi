@@ -140,6 +140,7 @@ class Gemm(Handle):
     backend: int
     description: str
     workspace_bytes: int
+    def workspace_bytes_for(self, m: int, /) -> int: ...
     @staticmethod
     def create(
         device: Device,

@@ -69,7 +69,8 @@ SetPlan::SetPlan(const Problem& problem, std::vector<Plan> plans, std::vector<st
 
 const Plan& SetPlan::planFor(std::int64_t m) const { return plans_[picks_[bucketOf(m)]]; }
 
-/// Every run takes what the neediest kernel does, so that no later m has to allocate.
+/// Unless it is lent its own, a run takes what the neediest kernel does, so that no later m has to
+/// allocate.
 Result<void> SetPlan::run(const Arguments& arguments, const Stream& stream) const {
   PTXKIT_TRY_ASSIGN(const runtime::Workspace workspace, scratch_.get(arguments, stream));
   Arguments lending = arguments;

@@ -21,6 +21,9 @@ class SetPlan final : public detail::GemmPlan {
 
   Result<void> run(const Arguments& arguments, const Stream& stream) const override;
   std::size_t workspaceBytes() const override { return scratch_.bytes(); }
+  std::size_t workspaceBytesFor(std::int64_t m) const override {
+    return planFor(m)->workspaceBytes();
+  }
 
   /// In the order of the set's configs.
   const std::vector<Plan>& plans() const { return plans_; }

@@ -178,6 +178,15 @@ def test_a_gemm_takes_its_workspace_from_pytorch(gpu):
     assert_near(y, expected(x, weight))
 
 
+def test_decoding_allocates_only_its_result(gpu):
+    weight = torch.randn(4096, 4096, device="cuda", dtype=torch.bfloat16)
+    linear(weight[:1], weight)
+    torch.cuda.reset_peak_memory_stats()
+    y = linear(weight[:1], weight)
+    assert torch.cuda.max_memory_allocated() == torch.cuda.memory_allocated()
+    torch.testing.assert_close(y, weight[:1] @ weight.T, rtol=0.02, atol=1)
+
+
 def test_a_gemm_warns_once_of_a_lost_gradient(gpu):
     x, weight, _ = operands("cuda", 2, gradient=True)
     gemm = ptxkit.Gemm(2, N, K, x.dtype)

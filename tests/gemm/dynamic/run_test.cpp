@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "gemm/dynamic/set_plan.h"
 #include "gemm/dynamic/set_tuning.h"
 #include "gemm/tune/tuner.h"
 #include "ptxkit/gemm.h"
@@ -80,8 +81,8 @@ TEST_F(DynamicGemm, UnloadsNothingWhenItIsDropped) {
 
 TEST_F(DynamicGemm, UsesALentWorkspace) {
   const Gemm gemm = create(unaligned());
-  const std::size_t bytes = gemm.workspaceBytes();
-  EXPECT_GE(bytes, (kLargestM + 16) * 67 * 2);
+  EXPECT_GE(gemm.workspaceBytes(), (kLargestM + 16) * 67 * 2);
+  const std::size_t bytes = gemm.workspaceBytesFor(7);
   void* const lent = address(4);
   fake.argumentSizes = {sizeof lent, sizeof lent};
   gemm.run(operands().m(7).workspace(lent, bytes)).value();
@@ -92,6 +93,28 @@ TEST_F(DynamicGemm, UsesALentWorkspace) {
                          ErrorCode::InvalidArgument, {"needs " + std::to_string(bytes)}));
   EXPECT_TRUE(failedWith(gemm.run(operands().m(7).workspace(static_cast<char*>(lent) + 16, bytes)),
                          ErrorCode::InvalidArgument, {"aligned to 256"}));
+}
+
+TEST_F(DynamicGemm, NeedsOnlyTheWorkspaceOfTheRunsKernel) {
+  // The fake GPU is too small for any real kernel to split k.
+  struct Needing : detail::GemmPlan {
+    Needing(const gemm::Problem& problem, std::size_t bytes)
+        : GemmPlan(problem, GemmBackend::Jit, "a kernel"), bytes(bytes) {}
+    Result<void> run(const gemm::Arguments&, const Stream&) const override { return {}; }
+    std::size_t workspaceBytes() const override { return bytes; }
+    std::size_t bytes;
+  };
+  const auto problem = gemm::resolve(GemmProblem(2, 64, 64, DataType::F16).dynamicM(true)).value();
+  const Gemm gemm(std::make_shared<gemm::SetPlan>(
+      problem,
+      std::vector<gemm::Plan>{std::make_shared<Needing>(problem, 0),
+                              std::make_shared<Needing>(problem, 512)},
+      std::vector<std::uint8_t>{0, 1}, gemm::Scratch::create(device, 512).value()));
+  for (const int m : {0, 1, 2, 3}) EXPECT_EQ(gemm.workspaceBytesFor(m), m == 2 ? 512 : 0);
+  EXPECT_TRUE(test::succeeded(gemm.run(operands().m(1).workspace(address(4), 0))));
+  EXPECT_TRUE(failedWith(gemm.run(operands().m(2).workspace(address(4), 0)),
+                         ErrorCode::InvalidArgument, {"needs 512"}));
+  EXPECT_EQ(fake.liveAllocations, 0);
 }
 
 TEST_F(DynamicGemm, IsADependentLaunchOnlyIfAsked) {

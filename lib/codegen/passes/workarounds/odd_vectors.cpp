@@ -2,7 +2,8 @@
 // of them gives -1. And where its vector-combine pass reaches one lane in memory, lanes of an odd
 // width are then taken to be padded. It also crashes on a constant that is cast between lanes of
 // which neither width divides the other, and makes such casts itself of an integer that it
-// truncates, and of a vector that is stored and then read as another. It folds a splat wrongly there.
+// truncates, and of a vector that is stored and then read as another. It folds a splat wrongly
+// there.
 #include "lanes.h"
 #include "workarounds.h"
 

@@ -142,9 +142,12 @@ def _run(
     constant = constant_weight and b is weight
     gemm = _gemm(stored, b.dtype, b.get_device(), bias is not None, activation, constant)
     out = a.new_empty(shape)
-    scratch = a.new_empty(gemm.workspace_bytes, dtype=torch.uint8) if gemm.workspace_bytes else None
+    m = a.numel() // stored[1]
+    # An allocation is a good part of a call's time, and few rows seldom need one.
+    needed = gemm._handle.workspace_bytes_for(m) if m <= LARGEST_M else gemm.workspace_bytes
+    scratch = a.new_empty(needed, dtype=torch.uint8) if needed else False
     parts: Any = ((a, out),)
-    if a.numel() > LARGEST_M * stored[1]:
+    if m > LARGEST_M:
         split = (each.view(-1, each.shape[-1]).split(LARGEST_M) for each in (a, out))
         parts = zip(*split, strict=True)
     for rows, results in parts:
