@@ -1,7 +1,9 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Target/TargetMachine.h>
+#include <llvm/Transforms/Scalar/IndVarSimplify.h>
 
 #include "codegen/guard.h"
+#include "codegen/passes/workarounds/workarounds.h"
 #include "codegen/pipelines.h"
 #include "codegen/stages.h"
 
@@ -11,7 +13,7 @@ namespace {
 using namespace llvm;
 
 struct Optimizer {
-  explicit Optimizer(TargetMachine& machine) : builder(&machine) {
+  explicit Optimizer(TargetMachine& machine) : builder(&machine, {}, {}, &callbacks) {
     builder.registerModuleAnalyses(modules);
     builder.registerCGSCCAnalyses(callGraphs);
     builder.registerFunctionAnalyses(functions);
@@ -19,6 +21,7 @@ struct Optimizer {
     builder.crossRegisterProxies(loops, functions, callGraphs, modules);
   }
 
+  PassInstrumentationCallbacks callbacks;
   PassBuilder builder;
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;
@@ -29,8 +32,14 @@ struct Optimizer {
 
 }  // namespace
 
-void runPipeline(Module& module, TargetMachine& machine, StringRef pipeline) {
+void runPipeline(Module& module, TargetMachine& machine, StringRef pipeline, bool pinsLoopExits) {
   const Guarded<Optimizer> optimizer(new Optimizer(machine));
+  if (pinsLoopExits && (pipeline.contains("indvars") || pipeline.contains("default<"))) {
+    optimizer->callbacks.registerBeforeNonSkippedPassCallback([](StringRef pass, const Any& unit) {
+      if (pass == IndVarSimplifyPass::name())
+        passes::workarounds::pinLoopExits(*any_cast<const Loop*>(unit));
+    });
+  }
   if (llvm::Error error = optimizer->builder.parsePassPipeline(optimizer->passes, pipeline)) {
     report_fatal_error(std::move(error));
   }
@@ -40,7 +49,8 @@ void runPipeline(Module& module, TargetMachine& machine, StringRef pipeline) {
 Result<void> optimize(Compilation& c) {
   c.plan = planPasses(*c.module, c.request.optimizationLevel, c.settings());
   c.output.notes.push_back("LLVM passes: " + c.plan.optimizer);
-  runPipeline(*c.module, **c.machine, c.plan.optimizer);
+  runPipeline(*c.module, **c.machine, c.plan.optimizer,
+              passes::workarounds::isEnabled(c.settings(), "loop-exits"));
   return {};
 }
 

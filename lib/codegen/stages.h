@@ -62,6 +62,7 @@ void prepareDebugInfo(Compilation& compilation);
 /// The functions that libdevice defines. Empty if there is no libdevice.
 std::vector<std::string> libdeviceFunctions(const Request& request);
 
-void runPipeline(llvm::Module& module, llvm::TargetMachine& machine, llvm::StringRef pipeline);
+void runPipeline(llvm::Module& module, llvm::TargetMachine& machine, llvm::StringRef pipeline,
+                 bool pinsLoopExits = true);
 
 }  // namespace ptxkit::codegen

@@ -9,7 +9,7 @@ set(PTXKIT_PASS_SOURCES
   narrow_registers.cpp narrow_stores.cpp negations.cpp noncoherent_loads.cpp null_pointers.cpp
   odd_accesses.cpp odd_slots.cpp odd_vectors.cpp packed_constants.cpp parameter_bytes.cpp
   parameters.cpp permute_chains.cpp shared_address_tables.cpp shifts.cpp signed_zeros.cpp
-  stack_frames.cpp
+  loop_exits.cpp stack_frames.cpp stack_pointers.cpp
   unaligned_aggregates.cpp undefined_symbols.cpp va_arg.cpp vector_intrinsics.cpp workarounds.cpp)
 list(TRANSFORM PTXKIT_PASS_SOURCES PREPEND workarounds/)
 list(APPEND PTXKIT_PASS_SOURCES

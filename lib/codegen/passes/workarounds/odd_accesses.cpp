@@ -74,15 +74,21 @@ Value* loadInWholeBytes(Builder& b, const LoadInst& load, Type* type, std::uint6
     }
     return result;
   }
-  const std::uint64_t bytes = layout.getTypeStoreSize(type);
-  // As bytes, since one that is poison would spoil all of an integer.
-  Value* whole =
-      b.CreateAlignedLoad(packed ? FixedVectorType::get(b.getInt8Ty(), bytes) : type,
-                          b.CreateConstGEP1_64(b.getInt8Ty(), load.getOperand(0), offset),
-                          commonAlignment(load.getAlign(), offset), load.isVolatile());
-  if (!packed) return whole;
+  const auto loadAt = [&](Type* part, std::uint64_t at) {
+    return b.CreateAlignedLoad(part, b.CreateConstGEP1_64(b.getInt8Ty(), load.getOperand(0), at),
+                               commonAlignment(load.getAlign(), at), load.isVolatile());
+  };
+  if (!packed) return loadAt(type, offset);
   // The back end would fold a real bitcast into the load again.
-  return splitLanes(b, b.CreateBitCast(b.CreateFreeze(whole), b.getIntNTy(8 * bytes)), type);
+  Type* bits = b.getIntNTy(layout.getTypeStoreSizeInBits(type));
+  if (load.isVolatile()) return splitLanes(b, loadAt(bits, offset), type);
+  // One poison byte would spoil all of an integer, and a vector of bytes is folded wrongly.
+  Value* whole = Constant::getNullValue(bits);
+  for (std::uint64_t i = 0; i < layout.getTypeStoreSize(type); ++i) {
+    Value* byte = b.CreateZExt(b.CreateFreeze(loadAt(b.getInt8Ty(), offset + i)), bits);
+    whole = b.CreateOr(b.CreateShl(byte, 8 * i), whole);
+  }
+  return splitLanes(b, whole, type);
 }
 
 void rewriteAccesses(Module& module, Wanted stored, Wanted loaded) {

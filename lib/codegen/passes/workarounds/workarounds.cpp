@@ -16,6 +16,8 @@ llvm::ArrayRef<Workaround> all() {
       {"convergence", Phase::BeforeOptimizer, inferConvergence},
       {"impossible-casts", Phase::BeforeOptimizer, warnOfImpossibleCasts},
       {"local-allocas", Phase::BeforeOptimizer, makeAllocasGeneric},
+      {"stack-pointers", Phase::BeforeOptimizer, keepStackPointers},
+      {"loop-exits", Phase::BeforeOptimizer, nullptr},
       {"fixed-point", Phase::BeforeOptimizer, lowerFixedPoint},
       {"vector-intrinsics", Phase::BeforeOptimizer, lowerVectorIntrinsics},
       {"odd-vectors", Phase::BeforeOptimizer, repairOddVectors},

@@ -16,6 +16,7 @@
 namespace llvm {
 class Instruction;
 class LoadInst;
+class Loop;
 }  // namespace llvm
 
 namespace ptxkit::passes::workarounds {
@@ -65,6 +66,7 @@ void repairLaunchBounds(Context& context);
 void resolveUndefinedSymbols(Context& context);
 void warnOfImpossibleCasts(Context& context);
 void makeAllocasGeneric(Context& context);
+void keepStackPointers(Context& context);
 void repairOddVectors(Context& context);
 void declareOddSlotsAsBytes(Context& context);
 void keepUnalignedAggregates(Context& context);
@@ -97,6 +99,9 @@ void keepLoadsCoherent(Context& context);
 void lowerLocalAtomics(Context& context);
 void repairMemoryScopes(Context& context);
 void orderAtomics(Context& context);
+
+/// For just before indvars runs on `loop`.
+void pinLoopExits(const llvm::Loop& loop);
 
 /// Leaves no load or store of a vector whose lanes are no power of two wide.
 void accessOddLanesAsIntegers(llvm::Module& module);
