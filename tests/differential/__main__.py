@@ -37,6 +37,7 @@ def parse_options() -> argparse.Namespace:
     add("--count", type=positive, default=1000, help="how many programs (default: %(default)s)")
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--compile-only", action="store_true", help="compile and assemble, with no GPU")
+    mode("--interpret", action="store_true", help="run the PTX in an interpreter, with no GPU")
     mode("--host", type=Path, metavar="LLVM_BIN", help="test the tester: run with lli, not a GPU")
     mode("--show", action="store_true", help="print the program of --seed")
     mode("--replay", type=Path, nargs="+", metavar="CASE", help="run saved cases on the GPU")
@@ -52,7 +53,10 @@ def parse_options() -> argparse.Namespace:
     add("--tools", type=Path, default=Path("build/bin"), help="default: %(default)s")
     add("--batch", type=positive, default=25, help="programs in a module (default: %(default)s)")
     add("-j", "--jobs", type=positive, default=len(os.sched_getaffinity(0)), help="processes")
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.interpret and options.short_pointers:
+        parser.error("the interpreter has only 64-bit addresses; leave out --short-pointers")
+    return options
 
 
 class GpuProcess(BaseManager):
@@ -65,7 +69,7 @@ def open_gpu(stack: ExitStack) -> Gpu:
         gpu: Gpu = stack.enter_context(GpuProcess()).Gpu()  # type: ignore[attr-defined]
     except RemoteError as error:
         cause = str(error).strip("-\n").splitlines()[-1].partition(": ")[2]
-        raise Stopped(f"{cause}. Without a GPU, use --compile-only") from None
+        raise Stopped(f"{cause}. Without a GPU, use --interpret or --compile-only") from None
     return gpu
 
 
@@ -75,11 +79,12 @@ def ptxkit_target(options: argparse.Namespace, stack: ExitStack) -> Ptxkit:
             raise Stopped(f"{options.tools} has no {name}: run scripts/build, or give --tools")
     report = json.loads(run_tool(options.tools / "ptx-doctor", "--json"))
     ptxas = Path(report["components"]["ptxas"]["path"])
-    gpu = None if options.compile_only else open_gpu(stack)
+    gpu = None if options.compile_only or options.interpret else open_gpu(stack)
     machine = gpu.architecture() if gpu else options.arch or "sm_90"
     architecture = options.arch or machine
     target = Ptxkit(options.tools, ptxas, architecture, machine, options.without)
     target = replace(target, short_pointers=options.short_pointers, link=options.link)
+    target = replace(target, interprets=options.interpret)
     # A wrong option would otherwise be blamed on each program in turn.
     target.compile(target.header() + "define ptx_kernel void @k() {\n  ret void\n}\n", "-O0")
     return replace(target, gpu=gpu)

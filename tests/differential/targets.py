@@ -1,4 +1,4 @@
-"""Where programs go: through ptxkit to a GPU, or through LLVM's `lli` to the host's processor."""
+"""Where programs go: through ptxkit to a GPU or an interpreter of PTX, or through LLVM's `lli`."""
 
 import io
 import re
@@ -33,6 +33,7 @@ from .printer import (
     module_body,
     without_leaf_functions,
 )
+from .ptx.machine import Fault, Machine
 
 TIME_LIMIT_SECONDS = 120
 
@@ -97,6 +98,8 @@ class Ptxkit:
     # Whether leaf functions are compiled first, to relocatable PTX.
     link: bool = False
     gpu: Gpu | None = None
+    # Whether the PTX is interpreted, and not assembled.
+    interprets: bool = False
 
     def takes(self, program: Program) -> bool:
         return not (self.gpu and self.without and _needs_workarounds_to_be_safe(program))
@@ -124,6 +127,9 @@ class Ptxkit:
                 run_tool(*tool, "--relocatable", source, "-o", library)
                 tool.append(library)
             source.write_text(text, encoding="utf-8")
+            if self.interprets:
+                run_tool(*tool, source, "-o", ptx)
+                return ptx.read_bytes()
             in_one_step = not self.without and self.architecture == self.machine
             output = cubin if in_one_step else ptx
             run_tool(*tool, source, "-o", output)
@@ -132,12 +138,18 @@ class Ptxkit:
             return cubin.read_bytes()
 
     def run(self, batch: Sequence[tuple[Program, Case]], level: str) -> list[bytes] | None:
-        cubin = self.compile(self._target() + module_body([program for program, _ in batch]), level)
+        code = self.compile(self._target() + module_body([program for program, _ in batch]), level)
         launches = [
             Launch(kernel_name(i), case, f"seed {program.seed} at {level}")
             for i, (program, case) in enumerate(batch)
         ]
-        return self.gpu.run(cubin, launches) if self.gpu else None
+        if not self.interprets:
+            return self.gpu.run(code, launches) if self.gpu else None
+        machine = Machine(code.decode())
+        try:
+            return [machine.launch(launch.kernel, launch.case) for launch in launches]
+        except Fault as fault:
+            raise Refused(str(fault)) from None
 
 
 def _types(program: Program) -> list[Type]:
