@@ -2,7 +2,8 @@
 // if it were unsigned. Before sm_90 it converts an integer to bfloat through float, and so rounds
 // twice. It gives up on a cast from a 16-bit float to a pair of bytes. It turns a vector of bits
 // into halves through integers, which ptxas 13.0 folds to constants that it then sign-extends by
-// value.
+// value. It takes a float that it converts to a narrow integer to be in range, so one lane that is
+// not spoils the lanes that are packed with it.
 #include "../rewrite.h"
 #include "workarounds.h"
 
@@ -27,6 +28,20 @@ Value* floatToBit(Builder& b, const Instruction& conversion) {
       isa<FPToSIInst>(conversion) || intrinsicOf(conversion) == Intrinsic::fptosi_sat;
   return isSigned ? b.CreateFCmpOLE(x, ConstantFP::get(x->getType(), -1.0))
                   : b.CreateFCmpOGE(x, ConstantFP::get(x->getType(), 1.0));
+}
+
+bool convertsToPartOfRegister(const Instruction& instruction) {
+  const unsigned width = instruction.getType()->getScalarSizeInBits();
+  return isa<FPToSIInst, FPToUIInst>(instruction) && width > 1 && width < 64 && width != 16 &&
+         width != 32;
+}
+
+Value* convertToWholeRegister(Builder& b, Instruction& conversion) {
+  Type* type = conversion.getType();
+  Type* whole =
+      type->getWithNewBitWidth(std::max<unsigned>(PowerOf2Ceil(type->getScalarSizeInBits()), 16));
+  return b.CreateTrunc(
+      b.CreateCast(cast<CastInst>(conversion).getOpcode(), conversion.getOperand(0), whole), type);
 }
 
 // Rounding to odd keeps the float off the halfway points that the integer was not on.
@@ -74,6 +89,7 @@ Value* castThroughInteger(Builder& b, Instruction& cast) {
 
 void repairConversions(Context& context) {
   rewriteInstructions(context.module, castsHalfToBytes, castThroughInteger);
+  rewriteInstructions(context.module, convertsToPartOfRegister, convertToWholeRegister);
   rewriteInstructions(
       context.module,
       [](const Instruction& i) {

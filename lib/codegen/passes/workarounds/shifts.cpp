@@ -1,7 +1,8 @@
 // The back end turns `shl nsw` and `sext` into a signed multiplication, whose factor is negative
 // for a shift into the sign bit. It replaces a guarded shift by PTX's clamping one, which sees only
 // 32 bits of the amount. And for a funnel shift of an odd width above 64, or a wide exact division
-// by a power of two, it calls a library that a GPU does not have.
+// by a power of two, it calls a library that a GPU does not have. It splits a shift of over 64 bits
+// into clamping ones, and then simplifies those as if their amounts were in range.
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Support/KnownBits.h>
@@ -37,6 +38,53 @@ void repairShift(BinaryOperator& shift, const DataLayout& layout) {
   shift.setOperand(1, b.CreateAnd(amount, PowerOf2Ceil(width) - 1));
 }
 
+bool mayCrossWords(const Instruction& shift) {
+  return shift.isShift() && shift.getType()->getScalarSizeInBits() > 64 &&
+         !isa<Constant>(shift.getOperand(1)) &&
+         computeKnownBits(shift.getOperand(1), shift.getModule()->getDataLayout())
+             .getMaxValue()
+             .uge(64);
+}
+
+Value* shiftByWordsFirst(Builder& b, Instruction& shift) {
+  const auto opcode = cast<BinaryOperator>(shift).getOpcode();
+  Value *value = shift.getOperand(0), *amount = shift.getOperand(1);
+  for (unsigned step = 64; step < shift.getType()->getScalarSizeInBits(); step *= 2) {
+    Value* moved = b.CreateBinOp(opcode, value, ConstantInt::get(shift.getType(), step));
+    value = b.CreateSelect(b.CreateIsNotNull(b.CreateAnd(amount, step)), moved, value);
+  }
+  return b.CreateBinOp(opcode, value, b.CreateAnd(amount, 63));
+}
+
+bool isWideSaturatingShift(const Instruction& instruction) {
+  return instruction.getType()->getScalarSizeInBits() > 64 &&
+         is_contained({Intrinsic::sshl_sat, Intrinsic::ushl_sat}, intrinsicOf(instruction));
+}
+
+Value* expandSaturatingShift(Builder& b, Instruction& shift) {
+  const Values x = operandsOf(shift);
+  Type* type = shift.getType();
+  Value* shifted = b.CreateShl(x[0], x[1]);
+  if (intrinsicOf(shift) == Intrinsic::ushl_sat) {
+    return b.CreateSelect(b.CreateICmpEQ(b.CreateLShr(shifted, x[1]), x[0]), shifted,
+                          Constant::getAllOnesValue(type));
+  }
+  const unsigned width = type->getScalarSizeInBits();
+  Value* limit = b.CreateXor(b.CreateAShr(x[0], width - 1),
+                             ConstantInt::get(type, APInt::getSignedMaxValue(width)));
+  return b.CreateSelect(b.CreateICmpEQ(b.CreateAShr(shifted, x[1]), x[0]), shifted, limit);
+}
+
+// The back end would make one shift by a chosen amount of a choice between two shifts.
+void keepWideChoice(SelectInst& select) {
+  if (select.getType()->getScalarSizeInBits() <= 64 || !select.getType()->isIntOrIntVectorTy() ||
+      !isa<Instruction>(select.getTrueValue()) || !isa<Instruction>(select.getFalseValue())) {
+    return;
+  }
+  Builder b(&select);
+  select.setTrueValue(b.CreateXor(select.getTrueValue(), opaqueZero(b, select.getType())));
+}
+
 bool isOddWideFunnelShift(const Instruction& instruction) {
   const unsigned width = instruction.getType()->getScalarSizeInBits();
   return width > 64 && !isPowerOf2_32(width) &&
@@ -67,6 +115,9 @@ void repairShifts(Context& context) {
       i->setIsExact(false);
   }
   rewriteInstructions(context.module, isOddWideFunnelShift, expandFunnelShift);
+  rewriteInstructions(context.module, isWideSaturatingShift, expandSaturatingShift);
+  rewriteInstructions(context.module, mayCrossWords, shiftByWordsFirst);
+  for (SelectInst* select : findInstructions<SelectInst>(context.module)) keepWideChoice(*select);
 }
 
 }  // namespace ptxkit::passes::workarounds
