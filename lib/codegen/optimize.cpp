@@ -1,5 +1,6 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Target/TargetMachine.h>
+#include <llvm/Transforms/InstCombine/InstCombine.h>
 #include <llvm/Transforms/Scalar/IndVarSimplify.h>
 
 #include "codegen/guard.h"
@@ -30,16 +31,33 @@ struct Optimizer {
   ModulePassManager passes;
 };
 
-}  // namespace
-
-void runPipeline(Module& module, TargetMachine& machine, StringRef pipeline, bool pinsLoopExits) {
-  const Guarded<Optimizer> optimizer(new Optimizer(machine));
-  if (pinsLoopExits && (pipeline.contains("indvars") || pipeline.contains("default<"))) {
-    optimizer->callbacks.registerBeforeNonSkippedPassCallback([](StringRef pass, const Any& unit) {
-      if (pass == IndVarSimplifyPass::name())
-        passes::workarounds::pinLoopExits(*any_cast<const Loop*>(unit));
+// For the defects whose cause an earlier pass may create.
+void addWorkarounds(PassInstrumentationCallbacks& callbacks, Module& module, StringRef pipeline,
+                    const passes::Settings& settings) {
+  using namespace passes::workarounds;
+  const auto runs = [&](StringRef pass) {
+    return pipeline.contains(pass) || pipeline.contains("default<");
+  };
+  if (runs("indvars") && isEnabled(settings, "loop-exits")) {
+    callbacks.registerBeforeNonSkippedPassCallback([](StringRef pass, const Any& unit) {
+      if (pass == IndVarSimplifyPass::name()) pinLoopExits(*any_cast<const Loop*>(unit));
     });
   }
+  if (runs("instcombine") && isEnabled(settings, "large-integers") &&
+      mayNarrowLargeIntegers(module)) {
+    callbacks.registerBeforeNonSkippedPassCallback([](StringRef pass, const Any& unit) {
+      if (pass == InstCombinePass::name())
+        clampLargeIntegersIn(const_cast<Function&>(*any_cast<const Function*>(unit)));
+    });
+  }
+}
+
+}  // namespace
+
+void runPipeline(Module& module, TargetMachine& machine, StringRef pipeline,
+                 const passes::Settings& settings) {
+  const Guarded<Optimizer> optimizer(new Optimizer(machine));
+  addWorkarounds(optimizer->callbacks, module, pipeline, settings);
   if (llvm::Error error = optimizer->builder.parsePassPipeline(optimizer->passes, pipeline)) {
     report_fatal_error(std::move(error));
   }
@@ -49,8 +67,7 @@ void runPipeline(Module& module, TargetMachine& machine, StringRef pipeline, boo
 Result<void> optimize(Compilation& c) {
   c.plan = planPasses(*c.module, c.request.optimizationLevel, c.settings());
   c.output.notes.push_back("LLVM passes: " + c.plan.optimizer);
-  runPipeline(*c.module, **c.machine, c.plan.optimizer,
-              passes::workarounds::isEnabled(c.settings(), "loop-exits"));
+  runPipeline(*c.module, **c.machine, c.plan.optimizer, c.settings());
   return {};
 }
 

@@ -63,6 +63,6 @@ void prepareDebugInfo(Compilation& compilation);
 std::vector<std::string> libdeviceFunctions(const Request& request);
 
 void runPipeline(llvm::Module& module, llvm::TargetMachine& machine, llvm::StringRef pipeline,
-                 bool pinsLoopExits = true);
+                 const passes::Settings& settings = {});
 
 }  // namespace ptxkit::codegen

@@ -89,7 +89,9 @@ def _float_operation(name: str, modifiers: Sequence[str], x: Sequence[int]) -> i
         result = math.nan if a < 0 else math.sqrt(a)
     elif name in ("div", "rcp"):
         result = floats.divide(a if name == "div" else 1.0, values[-1])
-    elif name == "fma":
+    elif name == "fma" or (name == "add" and "rz" in modifiers):
+        if name == "add":
+            values.insert(1, 1.0)
         result = floats.fma(type, *values)
         if "rz" in modifiers and result and all(map(math.isfinite, values)):
             exact = Fraction(a) * Fraction(values[1]) + Fraction(values[2])

@@ -70,6 +70,9 @@ class Machine:
 
     def check(self, address: int, size: int, modifiers: Sequence[str]) -> int:
         space, named = self.space_of(address), _SPACES.intersection(modifiers)
+        # An atomic on a byte or two works on the word around them.
+        if space is None and size == 4:
+            space = next(filter(None, map(self.space_of, range(address, address + size))), None)
         if space is None or named - {space}:
             raise Fault(f"an access to .{'.'.join(modifiers)} is in {space or 'no'} memory")
         if address % size and "param" not in modifiers:

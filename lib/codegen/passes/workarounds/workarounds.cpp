@@ -20,6 +20,7 @@ llvm::ArrayRef<Workaround> all() {
       {"loop-exits", Phase::BeforeOptimizer, nullptr},
       {"fixed-point", Phase::BeforeOptimizer, lowerFixedPoint},
       {"vector-intrinsics", Phase::BeforeOptimizer, lowerVectorIntrinsics},
+      {"large-integers", Phase::BeforeOptimizer, clampLargeIntegers},
       {"odd-vectors", Phase::BeforeOptimizer, repairOddVectors},
       {"odd-slots", Phase::BeforeOptimizer, declareOddSlotsAsBytes},
       {"unaligned-aggregates", Phase::BeforeOptimizer, keepUnalignedAggregates},

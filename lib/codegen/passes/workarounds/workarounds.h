@@ -14,6 +14,7 @@
 #include "../legalize.h"
 
 namespace llvm {
+class Function;
 class Instruction;
 class LoadInst;
 class Loop;
@@ -67,6 +68,7 @@ void resolveUndefinedSymbols(Context& context);
 void warnOfImpossibleCasts(Context& context);
 void makeAllocasGeneric(Context& context);
 void keepStackPointers(Context& context);
+void clampLargeIntegers(Context& context);
 void repairOddVectors(Context& context);
 void declareOddSlotsAsBytes(Context& context);
 void keepUnalignedAggregates(Context& context);
@@ -102,6 +104,10 @@ void orderAtomics(Context& context);
 
 /// For just before indvars runs on `loop`.
 void pinLoopExits(const llvm::Loop& loop);
+
+/// For just before instcombine runs on `function`, in a module for which the second is true.
+void clampLargeIntegersIn(llvm::Function& function);
+bool mayNarrowLargeIntegers(llvm::Module& module);
 
 /// Leaves no load or store of a vector whose lanes are no power of two wide.
 void accessOddLanesAsIntegers(llvm::Module& module);
