@@ -2,6 +2,7 @@
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/InstCombine/InstCombine.h>
 #include <llvm/Transforms/Scalar/IndVarSimplify.h>
+#include <llvm/Transforms/Scalar/MemCpyOptimizer.h>
 
 #include "codegen/guard.h"
 #include "codegen/passes/workarounds/workarounds.h"
@@ -43,13 +44,15 @@ void addWorkarounds(PassInstrumentationCallbacks& callbacks, Module& module, Str
       if (pass == IndVarSimplifyPass::name()) pinLoopExits(*any_cast<const Loop*>(unit));
     });
   }
-  if (runs("instcombine") && isEnabled(settings, "large-integers") &&
-      mayNarrowLargeIntegers(module)) {
-    callbacks.registerBeforeNonSkippedPassCallback([](StringRef pass, const Any& unit) {
-      if (pass == InstCombinePass::name())
-        clampLargeIntegersIn(const_cast<Function&>(*any_cast<const Function*>(unit)));
+  const auto before = [&](StringRef wanted, void (*rewrite)(Function&)) {
+    callbacks.registerBeforeNonSkippedPassCallback([=](StringRef pass, const Any& unit) {
+      if (pass == wanted) rewrite(const_cast<Function&>(*any_cast<const Function*>(unit)));
     });
-  }
+  };
+  if (isEnabled(settings, "large-integers") && mayNarrowLargeIntegers(module))
+    before(InstCombinePass::name(), clampLargeIntegersIn);
+  if (runs("memcpyopt") && isEnabled(settings, "overlapping-moves"))
+    before(MemCpyOptPass::name(), hideOverlappingMovesIn);
 }
 
 }  // namespace

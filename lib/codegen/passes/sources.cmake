@@ -8,7 +8,7 @@ set(PTXKIT_PASS_SOURCES
   masked_loads.cpp memory_intrinsics.cpp memory_model.cpp memory_scopes.cpp mixed_comparisons.cpp
   narrow_fma.cpp narrow_indices.cpp narrow_registers.cpp narrow_stores.cpp negations.cpp
   noncoherent_loads.cpp null_pointers.cpp odd_accesses.cpp odd_slots.cpp odd_vectors.cpp
-  packed_constants.cpp parameter_bytes.cpp parameters.cpp permute_chains.cpp
+  overlapping_moves.cpp packed_constants.cpp parameter_bytes.cpp parameters.cpp permute_chains.cpp
   shared_address_tables.cpp shifts.cpp signed_zeros.cpp stack_frames.cpp stack_pointers.cpp
   unaligned_aggregates.cpp undefined_symbols.cpp va_arg.cpp vector_intrinsics.cpp workarounds.cpp)
 list(TRANSFORM PTXKIT_PASS_SOURCES PREPEND workarounds/)

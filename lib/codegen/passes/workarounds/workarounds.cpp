@@ -21,6 +21,7 @@ llvm::ArrayRef<Workaround> all() {
       {"fixed-point", Phase::BeforeOptimizer, lowerFixedPoint},
       {"vector-intrinsics", Phase::BeforeOptimizer, lowerVectorIntrinsics},
       {"large-integers", Phase::BeforeOptimizer, clampLargeIntegers},
+      {"overlapping-moves", Phase::BeforeOptimizer, hideOverlappingMoves},
       {"odd-vectors", Phase::BeforeOptimizer, repairOddVectors},
       {"odd-slots", Phase::BeforeOptimizer, declareOddSlotsAsBytes},
       {"unaligned-aggregates", Phase::BeforeOptimizer, keepUnalignedAggregates},

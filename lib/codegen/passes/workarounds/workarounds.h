@@ -69,6 +69,7 @@ void warnOfImpossibleCasts(Context& context);
 void makeAllocasGeneric(Context& context);
 void keepStackPointers(Context& context);
 void clampLargeIntegers(Context& context);
+void hideOverlappingMoves(Context& context);
 void repairOddVectors(Context& context);
 void declareOddSlotsAsBytes(Context& context);
 void keepUnalignedAggregates(Context& context);
@@ -108,6 +109,9 @@ void pinLoopExits(const llvm::Loop& loop);
 /// For just before instcombine runs on `function`, in a module for which the second is true.
 void clampLargeIntegersIn(llvm::Function& function);
 bool mayNarrowLargeIntegers(llvm::Module& module);
+
+/// For just before memcpyopt runs on `function`.
+void hideOverlappingMovesIn(llvm::Function& function);
 
 /// Leaves no load or store of a vector whose lanes are no power of two wide.
 void accessOddLanesAsIntegers(llvm::Module& module);
