@@ -51,7 +51,7 @@ void addWorkarounds(PassInstrumentationCallbacks& callbacks, Module& module, Str
   };
   if (isEnabled(settings, "large-integers") && mayNarrowLargeIntegers(module))
     before(InstCombinePass::name(), clampLargeIntegersIn);
-  if (runs("memcpyopt") && isEnabled(settings, "overlapping-moves"))
+  if (runs("memcpyopt") && isEnabled(settings, "memset-copies"))
     before(MemCpyOptPass::name(), hideOverlappingMovesIn);
 }
 

@@ -69,13 +69,14 @@ void warnOfImpossibleCasts(Context& context);
 void makeAllocasGeneric(Context& context);
 void keepStackPointers(Context& context);
 void clampLargeIntegers(Context& context);
-void hideOverlappingMoves(Context& context);
+void separateMemsetsFromCopies(Context& context);
 void repairOddVectors(Context& context);
 void declareOddSlotsAsBytes(Context& context);
 void keepUnalignedAggregates(Context& context);
 
 void lowerFixedPoint(Context& context);
 void lowerVectorIntrinsics(Context& context);
+void realignStackSlots(Context& context);
 void lowerVaArg(Context& context);
 void widenParameters(Context& context);
 void moveSharedAddressTables(Context& context);

@@ -1,5 +1,6 @@
 // memcpyopt deletes a `memmove` to a lower address if a `memset` has filled its destination, even
-// where the source goes on past what was filled. It looks only at a constant distance.
+// where the source goes on past what was filled. It looks only at a constant distance. And it
+// deletes a volatile `memset` whose bytes a `memcpy` then writes.
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "../rewrite.h"
@@ -21,8 +22,13 @@ void hideOverlappingMovesIn(llvm::Function& function) {
   }
 }
 
-void hideOverlappingMoves(Context& context) {
+void separateMemsetsFromCopies(Context& context) {
   for (llvm::Function& function : context.module) hideOverlappingMovesIn(function);
+  for (auto* fill : findInstructions<llvm::MemSetInst>(context.module)) {
+    if (!fill->isVolatile()) continue;
+    Builder b(fill->getNextNode());
+    callPtx(b, "// {}", b.getVoidTy(), fill->getRawDest(), Effects::Memory);
+  }
 }
 
 }  // namespace ptxkit::passes::workarounds
