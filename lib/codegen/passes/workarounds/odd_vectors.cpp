@@ -3,7 +3,10 @@
 // width are then taken to be padded. It also crashes on a constant that is cast between lanes of
 // which neither width divides the other, and makes such casts itself of an integer that it
 // truncates, and of a vector that is stored and then read as another. It folds a splat wrongly
-// there.
+// there. It takes a lane's index to be signed, and in LLVM 21 makes zero of a 64-bit lane that is
+// extended and then read.
+#include <llvm/Config/llvm-config.h>
+
 #include "lanes.h"
 #include "workarounds.h"
 
@@ -53,9 +56,33 @@ Value* castThroughMoves(Builder& b, Instruction& cast) {
                                       : b.CreateBitCast(whole, cast.getType());
 }
 
+bool hasNarrowLaneIndex(const Instruction& i) {
+  if (!isa<ExtractElementInst, InsertElementInst>(i)) return false;
+  const Value* index = i.getOperand(i.getNumOperands() - 1);
+  const unsigned lanes =
+      cast<VectorType>(i.getOperand(0)->getType())->getElementCount().getKnownMinValue();
+  return !isIntN(index->getType()->getIntegerBitWidth(), lanes - 1);
+}
+
+bool extendsWideLanes(const Instruction& i) {
+  return isa<ZExtInst>(i) && isa<FixedVectorType>(i.getType()) &&
+         i.getOperand(0)->getType()->getScalarSizeInBits() >= 64;
+}
+
 }  // namespace
 
 void repairOddVectors(Context& context) {
+  for (Instruction* i : findInstructions(context.module, hasNarrowLaneIndex)) {
+    Builder b(i);
+    Use& index = i->getOperandUse(i->getNumOperands() - 1);
+    index.set(b.CreateZExt(index, b.getInt64Ty()));
+  }
+  if (LLVM_VERSION_MAJOR == 21) {
+    rewriteInstructions(context.module, extendsWideLanes, [](Builder& b, Instruction& i) {
+      return forEachLane(b, i.getType(), i.getOperand(0),
+                         [&](Type* lane, ArrayRef<Value*> x) { return b.CreateZExt(x[0], lane); });
+    });
+  }
   accessOddLanesAsIntegers(context.module);
   rewriteInstructions(context.module, cutsThroughLanes, castThroughMoves);
 

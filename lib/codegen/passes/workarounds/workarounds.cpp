@@ -22,6 +22,7 @@ llvm::ArrayRef<Workaround> all() {
       {"vector-intrinsics", Phase::BeforeOptimizer, lowerVectorIntrinsics},
       {"large-integers", Phase::BeforeOptimizer, clampLargeIntegers},
       {"memset-copies", Phase::BeforeOptimizer, separateMemsetsFromCopies},
+      {"masked-selects", Phase::BeforeOptimizer, pinMaskedLoads},
       {"odd-vectors", Phase::BeforeOptimizer, repairOddVectors},
       {"odd-slots", Phase::BeforeOptimizer, declareOddSlotsAsBytes},
       {"unaligned-aggregates", Phase::BeforeOptimizer, keepUnalignedAggregates},
@@ -42,6 +43,7 @@ llvm::ArrayRef<Workaround> all() {
       {"byte-extracts", Phase::BeforeBackEnd, nullptr, extractBytesAsFields},
       {"mixed-comparisons", Phase::BeforeBackEnd, nullptr, separateMixedComparisons},
       {"memory-intrinsics", Phase::BeforeBackEnd, repairMemoryIntrinsics},
+      {"inserted-lanes", Phase::BeforeBackEnd, selectInsertedLanes},
       {"masked-loads", Phase::BeforeBackEnd, repairMaskedLoads},
       {"element-types", Phase::BeforeBackEnd, eraseElementTypes},
       {"narrow-indices", Phase::BeforeBackEnd, hideNarrowIndices},
@@ -63,9 +65,10 @@ llvm::ArrayRef<Workaround> all() {
   return kAll;
 }
 
-void freezeResult(llvm::LoadInst& load) {
+void freezeResult(llvm::Instruction& load) {
   using namespace llvm;
   load.setMetadata(LLVMContext::MD_noundef, nullptr);
+  if (auto* call = dyn_cast<CallInst>(&load)) call->removeRetAttr(Attribute::NoUndef);
   Value* frozen = Builder(load.getNextNode()).CreateFreeze(&load);
   load.replaceUsesWithIf(frozen, [&](const Use& use) { return use.getUser() != frozen; });
 }

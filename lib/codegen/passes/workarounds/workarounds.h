@@ -16,7 +16,6 @@
 namespace llvm {
 class Function;
 class Instruction;
-class LoadInst;
 class Loop;
 }  // namespace llvm
 
@@ -70,6 +69,7 @@ void makeAllocasGeneric(Context& context);
 void keepStackPointers(Context& context);
 void clampLargeIntegers(Context& context);
 void separateMemsetsFromCopies(Context& context);
+void pinMaskedLoads(Context& context);
 void repairOddVectors(Context& context);
 void declareOddSlotsAsBytes(Context& context);
 void keepUnalignedAggregates(Context& context);
@@ -77,6 +77,7 @@ void keepUnalignedAggregates(Context& context);
 void lowerFixedPoint(Context& context);
 void lowerVectorIntrinsics(Context& context);
 void realignStackSlots(Context& context);
+void selectInsertedLanes(Context& context);
 void lowerVaArg(Context& context);
 void widenParameters(Context& context);
 void moveSharedAddressTables(Context& context);
@@ -118,7 +119,7 @@ void hideOverlappingMovesIn(llvm::Function& function);
 void accessOddLanesAsIntegers(llvm::Module& module);
 
 /// Gives the users of `load` a frozen copy, which no pass takes for a plain load.
-void freezeResult(llvm::LoadInst& load);
+void freezeResult(llvm::Instruction& load);
 
 void gatherParameterBytes(std::string& ptx);
 void copyNarrowStoreSources(std::string& ptx);
