@@ -1,8 +1,6 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Target/TargetMachine.h>
-#include <llvm/Transforms/InstCombine/InstCombine.h>
 #include <llvm/Transforms/Scalar/IndVarSimplify.h>
-#include <llvm/Transforms/Scalar/MemCpyOptimizer.h>
 
 #include "codegen/guard.h"
 #include "codegen/passes/workarounds/workarounds.h"
@@ -32,27 +30,16 @@ struct Optimizer {
   ModulePassManager passes;
 };
 
-// For the defects whose cause an earlier pass may create.
-void addWorkarounds(PassInstrumentationCallbacks& callbacks, Module& module, StringRef pipeline,
-                    const passes::Settings& settings) {
+void addWorkarounds(PassInstrumentationCallbacks& callbacks, const passes::Settings& settings) {
   using namespace passes::workarounds;
-  const auto runs = [&](StringRef pass) {
-    return pipeline.contains(pass) || pipeline.contains("default<");
-  };
-  if (runs("indvars") && isEnabled(settings, "loop-exits")) {
-    callbacks.registerBeforeNonSkippedPassCallback([](StringRef pass, const Any& unit) {
-      if (pass == IndVarSimplifyPass::name()) pinLoopExits(*any_cast<const Loop*>(unit));
-    });
-  }
-  const auto before = [&](StringRef wanted, void (*rewrite)(Function&)) {
-    callbacks.registerBeforeNonSkippedPassCallback([=](StringRef pass, const Any& unit) {
-      if (pass == wanted) rewrite(const_cast<Function&>(*any_cast<const Function*>(unit)));
-    });
-  };
-  if (isEnabled(settings, "large-integers") && mayNarrowLargeIntegers(module))
-    before(InstCombinePass::name(), clampLargeIntegersIn);
-  if (runs("memcpyopt") && isEnabled(settings, "memset-copies"))
-    before(MemCpyOptPass::name(), hideOverlappingMovesIn);
+  callbacks.registerBeforeNonSkippedPassCallback([&settings](StringRef pass, const Any& unit) {
+    if (pass == IndVarSimplifyPass::name() && isEnabled(settings, "loop-exits"))
+      pinLoopExits(*any_cast<const Loop*>(unit));
+    for (const PassWorkaround& workaround : beforePasses()) {
+      if (pass == StringRef(workaround.pass) && isEnabled(settings, workaround.name))
+        workaround.apply(const_cast<Function&>(*any_cast<const Function*>(unit)));
+    }
+  });
 }
 
 }  // namespace
@@ -60,7 +47,7 @@ void addWorkarounds(PassInstrumentationCallbacks& callbacks, Module& module, Str
 void runPipeline(Module& module, TargetMachine& machine, StringRef pipeline,
                  const passes::Settings& settings) {
   const Guarded<Optimizer> optimizer(new Optimizer(machine));
-  addWorkarounds(optimizer->callbacks, module, pipeline, settings);
+  addWorkarounds(optimizer->callbacks, settings);
   if (llvm::Error error = optimizer->builder.parsePassPipeline(optimizer->passes, pipeline)) {
     report_fatal_error(std::move(error));
   }

@@ -44,7 +44,7 @@ Value* clamp(Builder& b, Value* x, bool isSigned, unsigned bits, const DataLayou
 
 }  // namespace
 
-void clampLargeIntegersIn(llvm::Function& function) {
+void clampLargeIntegers(llvm::Function& function) {
   for (Instruction& i : instructions(function)) {
     // instcombine makes one conversion of the two.
     const bool narrows = isa<FPTruncInst>(i);
@@ -59,23 +59,6 @@ void clampLargeIntegersIn(llvm::Function& function) {
     if (x != nullptr)
       i.setOperand(0, narrows ? b.CreateCast(conversion.getOpcode(), x, source->getType()) : x);
   }
-}
-
-void clampLargeIntegers(Context& context) {
-  for (llvm::Function& function : context.module) clampLargeIntegersIn(function);
-}
-
-bool mayNarrowLargeIntegers(llvm::Module& module) {
-  unsigned widest = 0;
-  unsigned narrowest = UINT_MAX;
-  for (Function& function : module) {
-    for (const Instruction& i : instructions(function)) {
-      if (isa<SIToFPInst, UIToFPInst>(i))
-        widest = std::max(widest, i.getOperand(0)->getType()->getScalarSizeInBits());
-      if (isa<FPTruncInst>(i)) narrowest = std::min(narrowest, finiteBits(*i.getType()));
-    }
-  }
-  return widest > narrowest;
 }
 
 }  // namespace ptxkit::passes::workarounds

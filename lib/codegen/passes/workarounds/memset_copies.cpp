@@ -8,7 +8,7 @@
 
 namespace ptxkit::passes::workarounds {
 
-void hideOverlappingMovesIn(llvm::Function& function) {
+void hideOverlappingMoves(llvm::Function& function) {
   using namespace llvm;
   for (Instruction& i : instructions(function)) {
     auto* move = dyn_cast<MemMoveInst>(&i);
@@ -22,8 +22,7 @@ void hideOverlappingMovesIn(llvm::Function& function) {
   }
 }
 
-void separateMemsetsFromCopies(Context& context) {
-  for (llvm::Function& function : context.module) hideOverlappingMovesIn(function);
+void keepVolatileMemsets(Context& context) {
   for (auto* fill : findInstructions<llvm::MemSetInst>(context.module)) {
     if (!fill->isVolatile()) continue;
     Builder b(fill->getNextNode());

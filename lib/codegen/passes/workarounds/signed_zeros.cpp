@@ -1,6 +1,7 @@
 // The back end turns a select of the lesser or greater of two floats into `min` or `max`. Of two
 // zeros, those pick by sign, where the select picks by position. It leaves a select of their
-// bits alone.
+// bits alone. instcombine moves a conversion out of `x < 0 ? 0 : x`, and then picks the other zero
+// too. It leaves `x >= 0 ? x : 0` alone.
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/PatternMatch.h>
 
@@ -32,6 +33,22 @@ bool mayPickWrongZero(const Instruction& instruction) {
 }
 
 }  // namespace
+
+void invertSelectsOfZero(llvm::Function& function) {
+  for (Instruction& i : instructions(function)) {
+    auto* select = dyn_cast<SelectInst>(&i);
+    if (select == nullptr || !isa<FPExtInst, FPTruncInst>(select->getFalseValue()) ||
+        !match(select->getTrueValue(), m_AnyZeroFP()) || select->hasNoSignedZeros()) {
+      continue;
+    }
+    const auto* test = dyn_cast<FCmpInst>(select->getCondition());
+    if (test == nullptr || !CmpInst::isStrictPredicate(test->getPredicate())) continue;
+    select->setCondition(Builder(select).CreateFCmp(test->getInversePredicate(),
+                                                    test->getOperand(0), test->getOperand(1)));
+    select->swapValues();
+    select->swapProfMetadata();
+  }
+}
 
 void keepSignedZeros(Context& context) {
   rewriteInstructions(context.module, mayPickWrongZero, [](Builder& b, Instruction& select) {

@@ -20,8 +20,9 @@ llvm::ArrayRef<Workaround> all() {
       {"loop-exits", Phase::BeforeOptimizer, nullptr},
       {"fixed-point", Phase::BeforeOptimizer, lowerFixedPoint},
       {"vector-intrinsics", Phase::BeforeOptimizer, lowerVectorIntrinsics},
-      {"large-integers", Phase::BeforeOptimizer, clampLargeIntegers},
-      {"memset-copies", Phase::BeforeOptimizer, separateMemsetsFromCopies},
+      {"large-integers", Phase::BeforeOptimizer, nullptr},
+      {"vector-flags", Phase::BeforeOptimizer, nullptr},
+      {"memset-copies", Phase::BeforeOptimizer, keepVolatileMemsets},
       {"masked-selects", Phase::BeforeOptimizer, pinMaskedLoads},
       {"odd-vectors", Phase::BeforeOptimizer, repairOddVectors},
       {"odd-slots", Phase::BeforeOptimizer, declareOddSlotsAsBytes},
@@ -61,6 +62,16 @@ llvm::ArrayRef<Workaround> all() {
       {"acquire-loads", Phase::BeforeBackEnd, pinAcquireLoads},
       {"null-pointers", Phase::BeforeBackEnd, hideNullPointers},
       {"byval-pointers", Phase::BeforeBackEnd, exposeByValuePointers},
+  };
+  return kAll;
+}
+
+llvm::ArrayRef<PassWorkaround> beforePasses() {
+  static constexpr PassWorkaround kAll[] = {
+      {"large-integers", "InstCombinePass", clampLargeIntegers},
+      {"signed-zeros", "InstCombinePass", invertSelectsOfZero},
+      {"memset-copies", "MemCpyOptPass", hideOverlappingMoves},
+      {"vector-flags", "VectorCombinePass", dropVectorFlags},
   };
   return kAll;
 }
@@ -117,6 +128,11 @@ Result<Renames> apply(llvm::Module& module, const Settings& settings, Phase phas
       continue;
     workaround.apply(context);
     if (context.error) return *context.error;
+  }
+  for (const PassWorkaround& workaround : beforePasses()) {
+    if (phase == Phase::BeforeOptimizer && !settings.ownBackEnd &&
+        isEnabled(settings, workaround.name))
+      llvm::for_each(module, workaround.apply);
   }
   return context.aliases;
 }

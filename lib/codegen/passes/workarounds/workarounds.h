@@ -53,6 +53,17 @@ struct Workaround {
 /// In the order in which they run.
 llvm::ArrayRef<Workaround> all();
 
+/// For a pass that misreads IR which earlier passes may create. ptxkit's own optimiser calls
+/// `apply` each time before that pass. A host's gets it once, with Phase::BeforeOptimizer.
+struct PassWorkaround {
+  /// One of all().
+  std::string_view name;
+  std::string_view pass;
+  void (*apply)(llvm::Function&);
+};
+
+llvm::ArrayRef<PassWorkaround> beforePasses();
+
 bool isEnabled(const Settings& settings, std::string_view name);
 
 /// Gives the names that PTX cannot have, each to the name of its variable.
@@ -67,8 +78,7 @@ void resolveUndefinedSymbols(Context& context);
 void warnOfImpossibleCasts(Context& context);
 void makeAllocasGeneric(Context& context);
 void keepStackPointers(Context& context);
-void clampLargeIntegers(Context& context);
-void separateMemsetsFromCopies(Context& context);
+void keepVolatileMemsets(Context& context);
 void pinMaskedLoads(Context& context);
 void repairOddVectors(Context& context);
 void declareOddSlotsAsBytes(Context& context);
@@ -105,15 +115,13 @@ void lowerLocalAtomics(Context& context);
 void repairMemoryScopes(Context& context);
 void orderAtomics(Context& context);
 
+void clampLargeIntegers(llvm::Function& function);
+void hideOverlappingMoves(llvm::Function& function);
+void invertSelectsOfZero(llvm::Function& function);
+void dropVectorFlags(llvm::Function& function);
+
 /// For just before indvars runs on `loop`.
 void pinLoopExits(const llvm::Loop& loop);
-
-/// For just before instcombine runs on `function`, in a module for which the second is true.
-void clampLargeIntegersIn(llvm::Function& function);
-bool mayNarrowLargeIntegers(llvm::Module& module);
-
-/// For just before memcpyopt runs on `function`.
-void hideOverlappingMovesIn(llvm::Function& function);
 
 /// Leaves no load or store of a vector whose lanes are no power of two wide.
 void accessOddLanesAsIntegers(llvm::Module& module);
