@@ -1,4 +1,5 @@
 // The back end cannot split these into lanes. They go by name, since older releases lack them.
+// The optimiser lets the index of `get.active.lane.mask` wrap, if it is a constant of 64 bits.
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/Analysis/VectorUtils.h>
 
@@ -60,19 +61,31 @@ Value* matchLanes(Builder& b, CallInst& call) {
   return b.CreateLogicalAnd(operands[2], found);
 }
 
+Value* maskActiveLanes(Builder& b, CallInst& call) {
+  Value *first = call.getArgOperand(0), *end = call.getArgOperand(1);
+  const unsigned width = std::max(first->getType()->getIntegerBitWidth(), 32U);
+  Value* count =
+      b.CreateZExt(b.CreateBinaryIntrinsic(Intrinsic::usub_sat, end, first), b.getIntNTy(width));
+  Value* counts = b.CreateVectorSplat(lengthOf(&call), count);
+  return b.CreateICmpULT(b.CreateStepVector(counts->getType()), counts);
+}
+
 }  // namespace
 
 void lowerVectorIntrinsics(Context& context) {
   for (Function& function : make_early_inc_range(context.module)) {
     StringRef name = function.getName();
-    if (!name.consume_front("llvm.vector.") && !name.consume_front("llvm.experimental.vector."))
+    if (!name.consume_front("llvm.vector.") && !name.consume_front("llvm.experimental.vector.") &&
+        !name.consume_front("llvm.get.")) {
       continue;
+    }
     const auto lower = StringSwitch<Value* (*)(Builder&, CallInst&)>(name)
                            .StartsWith("interleave", interleaveLanes)
                            .StartsWith("deinterleave", deinterleaveLanes)
                            .StartsWith("partial.reduce.", reducePartly)
                            .StartsWith("extract.last.active.", extractLastActive)
                            .StartsWith("match.", matchLanes)
+                           .StartsWith("active.lane.mask.", maskActiveLanes)
                            .Default(nullptr);
     // Scalable vectors are refused later, by name.
     const bool isFixed = none_of(function.getFunctionType()->subtypes(),

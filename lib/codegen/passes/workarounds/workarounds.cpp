@@ -21,6 +21,7 @@ llvm::ArrayRef<Workaround> all() {
       {"fixed-point", Phase::BeforeOptimizer, lowerFixedPoint},
       {"vector-intrinsics", Phase::BeforeOptimizer, lowerVectorIntrinsics},
       {"large-integers", Phase::BeforeOptimizer, nullptr},
+      {"merged-stores", Phase::BeforeOptimizer, nullptr},
       {"vector-flags", Phase::BeforeOptimizer, nullptr},
       {"memset-copies", Phase::BeforeOptimizer, keepVolatileMemsets},
       {"masked-selects", Phase::BeforeOptimizer, pinMaskedLoads},
@@ -71,6 +72,7 @@ llvm::ArrayRef<PassWorkaround> beforePasses() {
       {"large-integers", "InstCombinePass", clampLargeIntegers},
       {"signed-zeros", "InstCombinePass", invertSelectsOfZero},
       {"memset-copies", "MemCpyOptPass", hideOverlappingMoves},
+      {"merged-stores", "DSEPass", keepOrderedStores},
       {"vector-flags", "VectorCombinePass", dropVectorFlags},
   };
   return kAll;

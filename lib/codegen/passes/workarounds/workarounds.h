@@ -118,6 +118,7 @@ void orderAtomics(Context& context);
 void clampLargeIntegers(llvm::Function& function);
 void hideOverlappingMoves(llvm::Function& function);
 void invertSelectsOfZero(llvm::Function& function);
+void keepOrderedStores(llvm::Function& function);
 void dropVectorFlags(llvm::Function& function);
 
 /// For just before indvars runs on `loop`.
