@@ -93,8 +93,10 @@ def _float_operation(name: str, modifiers: Sequence[str], x: Sequence[int]) -> i
         if name == "add":
             values.insert(1, 1.0)
         result = floats.fma(type, *values)
-        if "rz" in modifiers and result and all(map(math.isfinite, values)):
+        if modifiers[0] in ("rz", "rm", "rp") and all(map(math.isfinite, values)):
             exact = Fraction(a) * Fraction(values[1]) + Fraction(values[2])
+            if modifiers[0] == ("rp" if exact > 0 else "rm"):
+                return _bits(type, result) + (abs(result) < abs(exact))
             return _bits(type, result) - (abs(result) > abs(exact))
     else:
         result = _PLAIN[name](*values)
