@@ -29,6 +29,8 @@ class Interpreter(unittest.TestCase):
             "prmt.b32 %r1, 0x80, 0x11, 0x1840U;": 0x00FF1180,
             "add.s16x2 %r1, 0x0001FFFF, 1;": 0x00010000,
             "fma.rz.f32 %r1, 0f3F800000, 0f3F800000, 0f80000001;": 0x3F7FFFFF,
+            "add.rn.f32.f16 %r1, 0x3C00, 0f3F800000;": 0x40000000,
+            "cvt.rz.f32.u32 %r1, 0x1FFFFFF;": 0x4BFFFFFF,
             "fma.rp.f32 %r1, 0f3F800000, 0f3F800000, 0f00000001;": 0x3F800001,
             "fma.rm.f32 %r1, 0fBF800000, 0f3F800000, 0f80000001;": 0xBF800001,
             "add.rz.f32 %r1, 0f4B000001, 0f3F000000;": 0x4B000001,

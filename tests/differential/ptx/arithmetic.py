@@ -31,7 +31,7 @@ _PLAIN: dict[str, Callable[[Any, Any], Any]] = {
 def width(type: str) -> int:
     if type == "pred":
         return 1
-    return 32 if type.endswith("x2") else int(type.lstrip("bfsu"))
+    return 2 * width(type[:-2]) if type.endswith("x2") else int(type.lstrip("bfsu"))
 
 
 def low(value: int, bits: int) -> int:
@@ -58,9 +58,14 @@ def _bits(type: Float, value: float) -> int:
 def compute(name: str, modifiers: Sequence[str], x: Sequence[int]) -> int:
     type = modifiers[-1]
     if type.endswith("x2"):
-        lane = [*modifiers[:-1], type[:-2]]
-        halves = (low(compute(name, lane, [v >> at for v in x]), 16) << at for at in (0, 16))
+        lane, half = [*modifiers[:-1], type[:-2]], width(type) // 2
+        halves = (low(compute(name, lane, [v >> at for v in x]), half) << at for at in (0, half))
         return sum(halves)
+    if list(modifiers[-2:-1]) == ["f32"]:
+        # All operands but the last are of the narrower type.
+        return compute(
+            name, modifiers[:-1], [*(convert(["f32", type], [v]) for v in x[:-1]), x[-1]]
+        )
     if type in FLOATS:
         return _float_operation(name, modifiers, [low(v, width(type)) for v in x])
     bits = width(type) * (2 if "wide" in modifiers else 1)
@@ -81,7 +86,7 @@ def _float_operation(name: str, modifiers: Sequence[str], x: Sequence[int]) -> i
     a = values[0]
     if name in ("min", "max"):
         numbers = [value for value in values if not math.isnan(value)]
-        if not numbers or ("NaN" in modifiers and len(numbers) < 2):
+        if not numbers or ("NaN" in modifiers and len(numbers) < len(values)):
             return _bits(type, math.nan)
         ordered = sorted(numbers, key=lambda value: (value, math.copysign(1, value)))
         result = ordered[0 if name == "min" else -1]
@@ -164,7 +169,8 @@ def convert(modifiers: Sequence[str], x: Sequence[int]) -> int:
     if source not in FLOATS:
         whole = integer(source, x[0])
         if to in FLOATS:
-            return _bits(FLOATS[to], floats.round_exact(FLOATS[to], whole))
+            nearest = floats.round_exact(FLOATS[to], whole)
+            return _bits(FLOATS[to], nearest) - ("rz" in rounding and abs(nearest) > abs(whole))
         return integer(to, whole)
     value = _real(FLOATS[source], x[0])
     if rounding and rounding[0] in _TO_WHOLE and math.isfinite(value):

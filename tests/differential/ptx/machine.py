@@ -206,6 +206,8 @@ class Frame:
         start = machine.check(self.value(place[1:-1]), size * len(registers), modifiers)
         for i, register in enumerate(registers):
             address = start + i * size
+            if register == "_":
+                continue
             if name == "st":
                 machine.store(address, size, self.value(register))
                 continue

@@ -46,6 +46,7 @@ llvm::ArrayRef<Workaround> all() {
       {"mixed-comparisons", Phase::BeforeBackEnd, nullptr, separateMixedComparisons},
       {"memory-intrinsics", Phase::BeforeBackEnd, repairMemoryIntrinsics},
       {"inserted-lanes", Phase::BeforeBackEnd, selectInsertedLanes},
+      {"packed-words", Phase::BeforeBackEnd, splitPackedByteSwaps},
       {"masked-loads", Phase::BeforeBackEnd, repairMaskedLoads},
       {"element-types", Phase::BeforeBackEnd, eraseElementTypes},
       {"narrow-indices", Phase::BeforeBackEnd, hideNarrowIndices},

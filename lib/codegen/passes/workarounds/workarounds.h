@@ -17,6 +17,7 @@ namespace llvm {
 class Function;
 class Instruction;
 class Loop;
+class TargetMachine;
 }  // namespace llvm
 
 namespace ptxkit::passes::workarounds {
@@ -88,6 +89,7 @@ void lowerFixedPoint(Context& context);
 void lowerVectorIntrinsics(Context& context);
 void realignStackSlots(Context& context);
 void selectInsertedLanes(Context& context);
+void splitPackedByteSwaps(Context& context);
 void lowerVaArg(Context& context);
 void widenParameters(Context& context);
 void moveSharedAddressTables(Context& context);
@@ -123,6 +125,10 @@ void dropVectorFlags(llvm::Function& function);
 
 /// For just before indvars runs on `loop`.
 void pinLoopExits(const llvm::Loop& loop);
+
+/// For ptxkit's own back end, just before it runs.
+void expandPairsOfOneValue(llvm::TargetMachine& machine, const llvm::Module& module,
+                           const Settings& settings);
 
 /// Leaves no load or store of a vector whose lanes are no power of two wide.
 void accessOddLanesAsIntegers(llvm::Module& module);
