@@ -10,12 +10,15 @@
 namespace ptxkit::test {
 namespace {
 
+// With PTX that is too old for it, a target would give way to an older one.
+Version ptxFor(Target target) { return target.sm() >= 100 ? Version{8, 7} : newestPtx(); }
+
 class Hidden : public testing::TestWithParam<WorkaroundCase> {};
 
 TEST_P(Hidden, WithTheWorkaround) {
   codegen::Request request = requestFor(GetParam().ir);
   request.target = GetParam().target();
-  request.maxPtx = newestPtx();
+  request.maxPtx = ptxFor(request.target);
   const codegen::Output output = codegen::generate(request).value();
   EXPECT_TRUE(assembles(output.code, request.target));
   EXPECT_TRUE(GetParam().holdsFor(output.code, join(output.warnings, "\n")));
@@ -33,7 +36,7 @@ TEST_P(Shown, WithoutTheWorkaround) {
   const WorkaroundCase& defect = GetParam();
   const Result<CommandOutcome> outcome = runCommand(
       {.arguments = {buildPath("bin/emit-ptx"), defect.path, "--arch", defect.target().toString(),
-                     "--ptx", newestPtx().toString(), "--without", defect.workaround},
+                     "--ptx", ptxFor(defect.target()).toString(), "--without", defect.workaround},
        .timeout = std::chrono::seconds(5)});
   if (!outcome) {
     EXPECT_EQ(outcome.error().code(), ErrorCode::LimitExceeded) << outcome.error().toString();

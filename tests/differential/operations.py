@@ -139,7 +139,7 @@ LANEWISE: dict[str, Operation] = {
     "fmul": _rounded(operator.mul),
     "fdiv": _rounded(floats.divide),
     "frem": _plain(floats.remainder),
-    "fneg": _plain(operator.neg),
+    "fneg": _plain(lambda x: -float(x)),
     "llvm.fabs": _plain(abs),
     "llvm.canonicalize": lambda t, r, a: a,
     "llvm.copysign": lambda t, r, a, b: None if math.isnan(b) else math.copysign(a, b),

@@ -16,8 +16,9 @@ inline LLVMTargetMachineRef createHostMachine(const std::string& architecture) {
   LLVMInitializeNVPTXTarget();
   LLVMInitializeNVPTXTargetMC();
   LLVMInitializeNVPTXAsmPrinter();
+  const char* ptx = std::stoi(architecture.substr(3)) >= 100 ? "+ptx87" : "+ptx84";
   return LLVMCreateTargetMachine(LLVMGetTargetFromName("nvptx64"), "nvptx64-nvidia-cuda",
-                                 architecture.c_str(), "+ptx84", LLVMCodeGenLevelDefault,
+                                 architecture.c_str(), ptx, LLVMCodeGenLevelDefault,
                                  LLVMRelocDefault, LLVMCodeModelDefault);
 }
 

@@ -1,5 +1,6 @@
 // From sm_100 on, LLVM 22 keeps a pair of 32-bit values in one register. It has no instruction to
-// swap their bytes, or to make a pair of one value, as it does for a load of six bytes.
+// swap their bytes, to mask them as it does for a `trunc` to bits, or to make a pair of one value
+// as it does for a load of six bytes.
 #include <llvm/CodeGen/TargetLowering.h>
 #include <llvm/CodeGen/TargetSubtargetInfo.h>
 #include <llvm/Target/TargetMachine.h>
@@ -20,16 +21,19 @@ struct OpenLowering : TargetLoweringBase {
 
 }  // namespace
 
-void splitPackedByteSwaps(Context& context) {
+void splitPackedWords(Context& context) {
   if (context.settings.sm < kFirstSmWithPackedWords) return;
   rewriteInstructions(
       context.module,
       [](const Instruction& i) {
-        return intrinsicOf(i) == Intrinsic::bswap && i.getType()->isVectorTy();
+        return i.getType()->isVectorTy() &&
+               (intrinsicOf(i) == Intrinsic::bswap ||
+                (isa<TruncInst>(i) && i.getType()->isIntOrIntVectorTy(1)));
       },
       [](Builder& b, Instruction& i) {
-        return forEachLane(b, i.getType(), operandsOf(i), [&](Type* /*lane*/, ArrayRef<Value*> x) {
-          return b.CreateUnaryIntrinsic(Intrinsic::bswap, x[0]);
+        return forEachLane(b, i.getType(), operandsOf(i), [&](Type* lane, ArrayRef<Value*> x) {
+          return isa<TruncInst>(i) ? b.CreateTrunc(x[0], lane)
+                                   : b.CreateUnaryIntrinsic(Intrinsic::bswap, x[0]);
         });
       });
 }

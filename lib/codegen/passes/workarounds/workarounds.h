@@ -89,7 +89,7 @@ void lowerFixedPoint(Context& context);
 void lowerVectorIntrinsics(Context& context);
 void realignStackSlots(Context& context);
 void selectInsertedLanes(Context& context);
-void splitPackedByteSwaps(Context& context);
+void splitPackedWords(Context& context);
 void lowerVaArg(Context& context);
 void widenParameters(Context& context);
 void moveSharedAddressTables(Context& context);
@@ -121,6 +121,7 @@ void clampLargeIntegers(llvm::Function& function);
 void hideOverlappingMoves(llvm::Function& function);
 void invertSelectsOfZero(llvm::Function& function);
 void keepOrderedStores(llvm::Function& function);
+void dropNegationFlags(llvm::Function& function);
 void dropVectorFlags(llvm::Function& function);
 
 /// For just before indvars runs on `loop`.
