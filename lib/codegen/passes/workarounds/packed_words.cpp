@@ -1,11 +1,12 @@
 // From sm_100 on, LLVM 22 keeps a pair of 32-bit values in one register. It has no instruction to
 // swap their bytes, to mask them as it does for a `trunc` to bits, or to make a pair of one value
-// as it does for a load of six bytes.
+// as it does for a load of six bytes. And it casts an integer to lanes such as `i24` through a
+// stack slot, which it then reads past.
 #include <llvm/CodeGen/TargetLowering.h>
 #include <llvm/CodeGen/TargetSubtargetInfo.h>
 #include <llvm/Target/TargetMachine.h>
 
-#include "../rewrite.h"
+#include "lanes.h"
 #include "workarounds.h"
 
 namespace ptxkit::passes::workarounds {
@@ -36,6 +37,12 @@ void splitPackedWords(Context& context) {
                                    : b.CreateUnaryIntrinsic(Intrinsic::bswap, x[0]);
         });
       });
+  rewriteInstructions(
+      context.module,
+      [](const Instruction& i) {
+        return isa<BitCastInst>(i) && i.getType()->isVectorTy() && hasOddLanes(i);
+      },
+      castLaneByLane);
 }
 
 void expandPairsOfOneValue(llvm::TargetMachine& machine, const llvm::Module& module,
