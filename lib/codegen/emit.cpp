@@ -75,8 +75,7 @@ void writePtx(Compilation& c, raw_pwrite_stream& stream) {
     c.module->setModuleInlineAsm("// begin inline asm\n" + text + "// end inline asm");
   }
 
-  if (passes::workarounds::isEnabled(c.settings(), "packed-words"))
-    passes::workarounds::expandPairsOfOneValue(machine, *c.module, c.settings());
+  passes::workarounds::configureBackEnd(machine, *c.module, c.settings());
   append_range(c.plan.skippedInBackEnd, idleInBackEnd(*c.module));
   const Guarded<legacy::PassManager> passes(new FilteringPassManager(c.plan.skippedInBackEnd));
   machine.addPassesToEmitFile(*passes, stream, nullptr, CodeGenFileType::AssemblyFile);

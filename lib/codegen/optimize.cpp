@@ -1,6 +1,5 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Target/TargetMachine.h>
-#include <llvm/Transforms/Scalar/IndVarSimplify.h>
 
 #include "codegen/guard.h"
 #include "codegen/passes/workarounds/workarounds.h"
@@ -32,12 +31,19 @@ struct Optimizer {
 
 void addWorkarounds(PassInstrumentationCallbacks& callbacks, const passes::Settings& settings) {
   using namespace passes::workarounds;
-  callbacks.registerBeforeNonSkippedPassCallback([&settings](StringRef pass, const Any& unit) {
-    if (pass == IndVarSimplifyPass::name() && isEnabled(settings, "loop-exits"))
-      pinLoopExits(*any_cast<const Loop*>(unit));
-    for (const PassWorkaround& workaround : beforePasses()) {
-      if (pass == StringRef(workaround.pass) && isEnabled(settings, workaround.name))
-        workaround.apply(const_cast<Function&>(*any_cast<const Function*>(unit)));
+  SmallVector<BeforePass, 8> hooks;
+  for (const Workaround& workaround : all()) {
+    if (!workaround.before.pass.empty() && isEnabled(settings, workaround.name))
+      hooks.push_back(workaround.before);
+  }
+  callbacks.registerBeforeNonSkippedPassCallback([hooks](StringRef pass, const Any& unit) {
+    for (const BeforePass& hook : hooks) {
+      if (pass != StringRef(hook.pass)) continue;
+      if (hook.onLoop != nullptr) {
+        hook.onLoop(*any_cast<const Loop*>(unit));
+      } else {
+        hook.onFunction(const_cast<Function&>(*any_cast<const Function*>(unit)));
+      }
     }
   });
 }

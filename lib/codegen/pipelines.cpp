@@ -54,7 +54,7 @@ void survey(const Function& function, int sm, Traits& traits) {
   for (const Instruction& instruction : instructions(function)) {
     traits.stackSlots |= isa<AllocaInst>(instruction);
     traits.pairs |= canPair(instruction, sm);
-    traits.oddLanes |= passes::workarounds::hasOddLanes(instruction);
+    traits.oddLanes |= passes::workarounds::hasOddLanes(*instruction.getType());
   }
 }
 

@@ -98,6 +98,10 @@ Value* opaqueZero(Builder& builder, Type* type) {
   return vector != nullptr ? builder.CreateVectorSplat(vector->getElementCount(), zero) : zero;
 }
 
+Value* opaqueCopy(Builder& builder, Value* value) {
+  return builder.CreateXor(value, opaqueZero(builder, value->getType()));
+}
+
 Value* stackSlot(Builder& builder, Type* type) {
   BasicBlock& entry = builder.GetInsertBlock()->getParent()->getEntryBlock();
   Builder top(&entry, entry.begin());

@@ -29,6 +29,9 @@ llvm::CallInst* callPtx(Builder& builder, const llvm::Twine& text, llvm::Type* r
 /// For an integer type, or a vector of one. ptxas sees that it is zero, but LLVM does not.
 llvm::Value* opaqueZero(Builder& builder, llvm::Type* type);
 
+/// `value` as ptxas sees it, but one of which LLVM knows nothing.
+llvm::Value* opaqueCopy(Builder& builder, llvm::Value* value);
+
 /// A stack slot in the entry block, as a generic pointer.
 llvm::Value* stackSlot(Builder& builder, llvm::Type* type);
 

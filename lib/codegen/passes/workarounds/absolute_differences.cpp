@@ -38,8 +38,7 @@ bool isInAbsoluteDifference(const Instruction& instruction) {
 void hideAbsoluteDifferences(Context& context) {
   for (Instruction* difference : findInstructions(context.module, isInAbsoluteDifference)) {
     Builder b(difference);
-    Value* zero = opaqueZero(b, difference->getType());
-    difference->setOperand(1, b.CreateXor(difference->getOperand(1), zero));
+    difference->setOperand(1, opaqueCopy(b, difference->getOperand(1)));
   }
 }
 

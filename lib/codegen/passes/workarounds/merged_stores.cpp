@@ -18,7 +18,7 @@ void keepOrderedStores(llvm::Function& function) {
     Value* value = store->getValueOperand();
     if (value->getType()->getScalarSizeInBits() == widest) continue;
     Builder b(store);
-    store->setOperand(0, b.CreateXor(opaqueZero(b, value->getType()), value));
+    store->setOperand(0, opaqueCopy(b, value));
   }
 }
 

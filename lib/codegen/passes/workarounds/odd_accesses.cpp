@@ -34,10 +34,9 @@ SmallVector<std::uint64_t> offsetsOfParts(Type* aggregate, const DataLayout& lay
   return offsets;
 }
 
-bool hasOddLaneWidth(const Type* type) {
-  if (type->isAggregateType()) return any_of(type->subtypes(), hasOddLaneWidth);
-  return isa<FixedVectorType>(type) && type->isIntOrIntVectorTy() &&
-         !isPowerOf2_32(type->getScalarSizeInBits());
+bool holdsOddLanes(const Type* type) {
+  if (type->isAggregateType()) return any_of(type->subtypes(), holdsOddLanes);
+  return isa<FixedVectorType>(type) && hasOddLanes(*type);
 }
 
 /// Whether a type, or a part of it, is to be accessed as an integer.
@@ -119,7 +118,7 @@ void repairOddAccesses(Context& context) {
 }
 
 void accessOddLanesAsIntegers(Module& module) {
-  rewriteAccesses(module, hasOddLaneWidth, hasOddLaneWidth);
+  rewriteAccesses(module, holdsOddLanes, holdsOddLanes);
 }
 
 }  // namespace ptxkit::passes::workarounds

@@ -104,10 +104,8 @@ void repairOddVectors(Context& context) {
       });
 }
 
-bool hasOddLanes(const Instruction& instruction) {
-  const Type& type = *instruction.getType();
-  const unsigned width = type.getScalarSizeInBits();
-  return type.isIntOrIntVectorTy() && !isPowerOf2_32(width);
+bool hasOddLanes(const Type& type) {
+  return type.isIntOrIntVectorTy() && !isPowerOf2_32(type.getScalarSizeInBits());
 }
 
 }  // namespace ptxkit::passes::workarounds

@@ -40,7 +40,7 @@ void splitPackedWords(Context& context) {
   rewriteInstructions(
       context.module,
       [](const Instruction& i) {
-        return isa<BitCastInst>(i) && i.getType()->isVectorTy() && hasOddLanes(i);
+        return isa<BitCastInst>(i) && i.getType()->isVectorTy() && hasOddLanes(*i.getType());
       },
       castLaneByLane);
 }

@@ -34,7 +34,7 @@ void repairShift(BinaryOperator& shift, const DataLayout& layout) {
   Builder b(&shift);
   // The back end drops a mask of bits that it knows to be zero, as in `x << 32`.
   if (any_of(shift.users(), [](const User* user) { return isa<SelectInst>(user); }))
-    amount = b.CreateXor(amount, opaqueZero(b, amount->getType()));
+    amount = opaqueCopy(b, amount);
   shift.setOperand(1, b.CreateAnd(amount, PowerOf2Ceil(width) - 1));
 }
 
@@ -82,7 +82,7 @@ void keepWideChoice(SelectInst& select) {
     return;
   }
   Builder b(&select);
-  select.setTrueValue(b.CreateXor(select.getTrueValue(), opaqueZero(b, select.getType())));
+  select.setTrueValue(opaqueCopy(b, select.getTrueValue()));
 }
 
 bool isOddWideFunnelShift(const Instruction& instruction) {

@@ -17,14 +17,16 @@ llvm::ArrayRef<Workaround> all() {
       {"impossible-casts", Phase::BeforeOptimizer, warnOfImpossibleCasts},
       {"local-allocas", Phase::BeforeOptimizer, makeAllocasGeneric},
       {"stack-pointers", Phase::BeforeOptimizer, keepStackPointers},
-      {"loop-exits", Phase::BeforeOptimizer, nullptr},
+      {.name = "loop-exits", .before = {.pass = "IndVarSimplifyPass", .onLoop = pinLoopExits}},
       {"fixed-point", Phase::BeforeOptimizer, lowerFixedPoint},
       {"vector-intrinsics", Phase::BeforeOptimizer, lowerVectorIntrinsics},
-      {"large-integers", Phase::BeforeOptimizer, nullptr},
-      {"merged-stores", Phase::BeforeOptimizer, nullptr},
-      {"negation-flags", Phase::BeforeOptimizer, nullptr},
-      {"vector-flags", Phase::BeforeOptimizer, nullptr},
-      {"memset-copies", Phase::BeforeOptimizer, keepVolatileMemsets},
+      {.name = "large-integers", .before = {"InstCombinePass", clampLargeIntegers}},
+      {.name = "merged-stores", .before = {"DSEPass", keepOrderedStores}},
+      {.name = "negation-flags", .before = {"InstCombinePass", dropNegationFlags}},
+      {.name = "vector-flags", .before = {"VectorCombinePass", dropVectorFlags}},
+      {.name = "memset-copies",
+       .apply = keepVolatileMemsets,
+       .before = {"MemCpyOptPass", hideOverlappingMoves}},
       {"masked-selects", Phase::BeforeOptimizer, pinMaskedLoads},
       {"odd-vectors", Phase::BeforeOptimizer, repairOddVectors},
       {"odd-slots", Phase::BeforeOptimizer, declareOddSlotsAsBytes},
@@ -47,7 +49,10 @@ llvm::ArrayRef<Workaround> all() {
       {"mixed-comparisons", Phase::BeforeBackEnd, nullptr, separateMixedComparisons},
       {"memory-intrinsics", Phase::BeforeBackEnd, repairMemoryIntrinsics},
       {"inserted-lanes", Phase::BeforeBackEnd, selectInsertedLanes},
-      {"packed-words", Phase::BeforeBackEnd, splitPackedWords},
+      {.name = "packed-words",
+       .phase = Phase::BeforeBackEnd,
+       .apply = splitPackedWords,
+       .configure = expandPairsOfOneValue},
       {"masked-loads", Phase::BeforeBackEnd, repairMaskedLoads},
       {"element-types", Phase::BeforeBackEnd, eraseElementTypes},
       {"narrow-indices", Phase::BeforeBackEnd, hideNarrowIndices},
@@ -55,7 +60,10 @@ llvm::ArrayRef<Workaround> all() {
       {"narrow-fma", Phase::BeforeBackEnd, fuseNarrowFma},
       {"shifts", Phase::BeforeBackEnd, repairShifts},
       {"absolute-differences", Phase::BeforeBackEnd, hideAbsoluteDifferences},
-      {"signed-zeros", Phase::BeforeBackEnd, keepSignedZeros},
+      {.name = "signed-zeros",
+       .phase = Phase::BeforeBackEnd,
+       .apply = keepSignedZeros,
+       .before = {"InstCombinePass", invertSelectsOfZero}},
       {"permute-chains", Phase::BeforeBackEnd, cutPermuteChains},
       {"noncoherent-loads", Phase::BeforeBackEnd, keepLoadsCoherent},
       {"atomic-types", Phase::BeforeBackEnd, repairAtomicTypes},
@@ -65,18 +73,6 @@ llvm::ArrayRef<Workaround> all() {
       {"acquire-loads", Phase::BeforeBackEnd, pinAcquireLoads},
       {"null-pointers", Phase::BeforeBackEnd, hideNullPointers},
       {"byval-pointers", Phase::BeforeBackEnd, exposeByValuePointers},
-  };
-  return kAll;
-}
-
-llvm::ArrayRef<PassWorkaround> beforePasses() {
-  static constexpr PassWorkaround kAll[] = {
-      {"large-integers", "InstCombinePass", clampLargeIntegers},
-      {"signed-zeros", "InstCombinePass", invertSelectsOfZero},
-      {"negation-flags", "InstCombinePass", dropNegationFlags},
-      {"memset-copies", "MemCpyOptPass", hideOverlappingMoves},
-      {"merged-stores", "DSEPass", keepOrderedStores},
-      {"vector-flags", "VectorCombinePass", dropVectorFlags},
   };
   return kAll;
 }
@@ -118,6 +114,14 @@ bool isEnabled(const Settings& settings, std::string_view name) {
   return !llvm::is_contained(settings.disabledWorkarounds, name);
 }
 
+void configureBackEnd(llvm::TargetMachine& machine, const llvm::Module& module,
+                      const Settings& settings) {
+  for (const Workaround& workaround : all()) {
+    if (workaround.configure != nullptr && isEnabled(settings, workaround.name))
+      workaround.configure(machine, module, settings);
+  }
+}
+
 void correctPtx(std::string& ptx, const Settings& settings) {
   for (const Workaround& workaround : all()) {
     if (workaround.correct != nullptr && isEnabled(settings, workaround.name))
@@ -134,10 +138,11 @@ Result<Renames> apply(llvm::Module& module, const Settings& settings, Phase phas
     workaround.apply(context);
     if (context.error) return *context.error;
   }
-  for (const PassWorkaround& workaround : beforePasses()) {
-    if (phase == Phase::BeforeOptimizer && !settings.ownBackEnd &&
-        isEnabled(settings, workaround.name))
-      llvm::for_each(module, workaround.apply);
+  if (phase == Phase::BeforeOptimizer && !settings.ownBackEnd) {
+    for (const Workaround& workaround : all()) {
+      if (workaround.before.onFunction != nullptr && isEnabled(settings, workaround.name))
+        llvm::for_each(module, workaround.before.onFunction);
+    }
   }
   return context.aliases;
 }

@@ -18,6 +18,7 @@ class Function;
 class Instruction;
 class Loop;
 class TargetMachine;
+class Type;
 }  // namespace llvm
 
 namespace ptxkit::passes::workarounds {
@@ -42,33 +43,35 @@ struct Context {
   }
 };
 
+/// For a pass that misreads IR which earlier passes may create. ptxkit's own optimiser calls the
+/// one that fits the pass each time before it. A host's gets `onFunction` once, before it starts.
+struct BeforePass {
+  std::string_view pass;
+  void (*onFunction)(llvm::Function&) = nullptr;
+  void (*onLoop)(const llvm::Loop&) = nullptr;
+};
+
 struct Workaround {
   /// Its file's name, with hyphens.
   std::string_view name;
-  Phase phase;
-  void (*apply)(Context&);
+  Phase phase = Phase::BeforeOptimizer;
+  void (*apply)(Context&) = nullptr;
   /// For the PTX of ptxkit's own back end, where no IR gives the right text.
   void (*correct)(std::string& ptx) = nullptr;
+  BeforePass before = {};
+  /// For ptxkit's own back end, just before it runs.
+  void (*configure)(llvm::TargetMachine&, const llvm::Module&, const Settings&) = nullptr;
 };
 
 /// In the order in which they run.
 llvm::ArrayRef<Workaround> all();
 
-/// For a pass that misreads IR which earlier passes may create. ptxkit's own optimiser calls
-/// `apply` each time before that pass. A host's gets it once, with Phase::BeforeOptimizer.
-struct PassWorkaround {
-  /// One of all().
-  std::string_view name;
-  std::string_view pass;
-  void (*apply)(llvm::Function&);
-};
-
-llvm::ArrayRef<PassWorkaround> beforePasses();
-
 bool isEnabled(const Settings& settings, std::string_view name);
 
 /// Gives the names that PTX cannot have, each to the name of its variable.
 Result<Renames> apply(llvm::Module& module, const Settings& settings, Phase phase);
+void configureBackEnd(llvm::TargetMachine& machine, const llvm::Module& module,
+                      const Settings& settings);
 void correctPtx(std::string& ptx, const Settings& settings);
 
 void exportAliases(Context& context);
@@ -123,11 +126,8 @@ void invertSelectsOfZero(llvm::Function& function);
 void keepOrderedStores(llvm::Function& function);
 void dropNegationFlags(llvm::Function& function);
 void dropVectorFlags(llvm::Function& function);
-
-/// For just before indvars runs on `loop`.
 void pinLoopExits(const llvm::Loop& loop);
 
-/// For ptxkit's own back end, just before it runs.
 void expandPairsOfOneValue(llvm::TargetMachine& machine, const llvm::Module& module,
                            const Settings& settings);
 
@@ -164,8 +164,8 @@ void rewritePtx(
     std::string& ptx,
     llvm::function_ref<std::string(llvm::StringRef, llvm::ArrayRef<llvm::StringRef>)> rewrite);
 
-/// Whether the optimiser must leave out vector-combine for the sake of this instruction.
-bool hasOddLanes(const llvm::Instruction& instruction);
+/// Whether `type` is an integer, or a vector of one, that is no power of two wide.
+bool hasOddLanes(const llvm::Type& type);
 
 /// On a variable whose initial value has addresses of under 8 bytes: its size, then the offset and
 /// width of each. They follow its bytes, 8 bytes each, until the PTX is corrected.
