@@ -59,6 +59,25 @@ TEST(Workarounds, EachHasACaseThatShowsItsDefect) {
   }
 }
 
+TEST(Workarounds, AnInsertionIntoAPairStaysInRegistersAfterAModuleWithOddVectors) {
+  const auto ptxWithLanes = [](int lanes) {
+    const std::string ir = strFormat(R"(
+      define ptx_kernel void @k(ptr %p, half %x) {{
+        %old = load volatile <{0} x half>, ptr %p
+        %new = insertelement <{0} x half> %old, half %x, i32 0
+        store volatile <{0} x half> %new, ptr %p
+        ret void
+      }})",
+                                     lanes);
+    codegen::Request request = requestFor(ir);
+    request.target = Target::parse("sm_100").value();
+    request.maxPtx = ptxFor(request.target);
+    return codegen::generate(request).value().code;
+  };
+  EXPECT_TRUE(contains(ptxWithLanes(3), ".entry k"));
+  EXPECT_FALSE(contains(ptxWithLanes(2), ".local"));
+}
+
 TEST(Workarounds, EachIsInTheManual) {
   const std::string page = readFile(sourcePath("docs/llvm-defects.md")).value();
   for (const std::string& name : codegen::workaroundNames()) {

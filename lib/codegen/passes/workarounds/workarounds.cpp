@@ -49,10 +49,11 @@ llvm::ArrayRef<Workaround> all() {
       {"mixed-comparisons", Phase::BeforeBackEnd, nullptr, separateMixedComparisons},
       {"memory-intrinsics", Phase::BeforeBackEnd, repairMemoryIntrinsics},
       {"inserted-lanes", Phase::BeforeBackEnd, selectInsertedLanes},
-      {.name = "packed-words",
+      {"packed-words", Phase::BeforeBackEnd, splitPackedWords},
+      {.name = "scalar-to-vector",
        .phase = Phase::BeforeBackEnd,
-       .apply = splitPackedWords,
-       .configure = expandPairsOfOneValue},
+       .apply = splitWidenedCopysigns,
+       .configure = expandScalarToVector},
       {"masked-loads", Phase::BeforeBackEnd, repairMaskedLoads},
       {"element-types", Phase::BeforeBackEnd, eraseElementTypes},
       {"narrow-indices", Phase::BeforeBackEnd, hideNarrowIndices},
@@ -118,7 +119,7 @@ void configureBackEnd(llvm::TargetMachine& machine, const llvm::Module& module,
                       const Settings& settings) {
   for (const Workaround& workaround : all()) {
     if (workaround.configure != nullptr && isEnabled(settings, workaround.name))
-      workaround.configure(machine, module, settings);
+      workaround.configure(machine, module);
   }
 }
 

@@ -60,7 +60,7 @@ struct Workaround {
   void (*correct)(std::string& ptx) = nullptr;
   BeforePass before = {};
   /// For ptxkit's own back end, just before it runs.
-  void (*configure)(llvm::TargetMachine&, const llvm::Module&, const Settings&) = nullptr;
+  void (*configure)(llvm::TargetMachine&, const llvm::Module&) = nullptr;
 };
 
 /// In the order in which they run.
@@ -93,6 +93,7 @@ void lowerVectorIntrinsics(Context& context);
 void realignStackSlots(Context& context);
 void selectInsertedLanes(Context& context);
 void splitPackedWords(Context& context);
+void splitWidenedCopysigns(Context& context);
 void lowerVaArg(Context& context);
 void widenParameters(Context& context);
 void moveSharedAddressTables(Context& context);
@@ -128,8 +129,7 @@ void dropNegationFlags(llvm::Function& function);
 void dropVectorFlags(llvm::Function& function);
 void pinLoopExits(const llvm::Loop& loop);
 
-void expandPairsOfOneValue(llvm::TargetMachine& machine, const llvm::Module& module,
-                           const Settings& settings);
+void expandScalarToVector(llvm::TargetMachine& machine, const llvm::Module& module);
 
 /// Leaves no load or store of a vector whose lanes are no power of two wide.
 void accessOddLanesAsIntegers(llvm::Module& module);
