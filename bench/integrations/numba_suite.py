@@ -131,6 +131,13 @@ def run(tests: list[str], log: Path, with_ptxkit: bool, jobs: int, seconds: floa
     return process.returncode in ends
 
 
+def reaches_child_processes() -> bool:
+    code = "import numba.cuda, ptxkit.integrations.numba as ours; assert ours.is_enabled()"
+    variables = os.environ | {"PTXKIT_NUMBA": "1"}
+    command = [sys.executable, "-c", code]
+    return subprocess.run(command, env=variables, capture_output=True, check=False).returncode == 0
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", help="such as cudapy/test_math.py; by default, all")
@@ -146,6 +153,9 @@ def main() -> int:
     # Without them most files fail with both back ends, which would pass for agreement.
     if missing := [package for name, package in PACKAGES.items() if not find_spec(name)]:
         parser.error(f"Numba's tests need more packages: pip install {' '.join(missing)}")
+    # Some tests start a Python of their own, which would take libNVVM and miss their cache.
+    if not reaches_child_processes():
+        parser.error("PTXKIT_NUMBA=1 does not turn ptxkit on: install ptxkit with pip")
     root = suite_folder()
     # That one asks for more managed memory than the GPU has, which can hang it.
     paths = (path for path in root.glob("*/test_*.py") if path.name != "test_managed_alloc.py")
