@@ -67,7 +67,8 @@ def main() -> None:
         ours = in_new_process("--one-kernel")
         print(f"The kernel for 4096x4096x4096 in bf16: {ours:.3f} s")
         if options.baseline:
-            theirs = in_new_process("--one-kernel", PYTHONPATH=options.baseline)
+            # With a prefix, its package would load this release's library.
+            theirs = in_new_process("--one-kernel", PYTHONPATH=options.baseline, PTXKIT_PREFIX="")
             print(f"The baseline's: {theirs:.3f} s, so the ratio is {ours / theirs:.2f}")
 
 

@@ -146,7 +146,7 @@ class PTXKIT_API Compiler {
 
   const Toolkit& toolkit() const;
 
-  const detail::CompilerState& state() const { return *state_; }
+  detail::CompilerState& state() const { return *state_; }
 
  private:
   explicit Compiler(std::shared_ptr<detail::CompilerState> state) : state_(std::move(state)) {}

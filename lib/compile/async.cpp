@@ -48,10 +48,6 @@ class Finishers {
   std::vector<std::size_t> indices_;
 };
 
-std::size_t threadsOf(const detail::CompilerState& compiler) {
-  return compiler.options.threads > 0 ? compiler.options.threads : availableCores();
-}
-
 /// The largest first, since a long compile that starts last leaves the other cores idle.
 std::vector<std::size_t> startingOrder(const std::vector<CompileJob>& jobs, std::size_t threads) {
   std::vector<std::size_t> order(jobs.size());
@@ -78,7 +74,7 @@ struct detail::PendingState {
           task->runIfUnclaimed(*state);
           if (finished) finished();
         },
-        threadsOf(*compiler));
+        compiler->threadCount());
   }
   PendingState(const PendingState&) = delete;
   PendingState& operator=(const PendingState&) = delete;
@@ -117,7 +113,7 @@ std::vector<Result<Artifact>> Compiler::compileBatch(const std::vector<CompileJo
                                                      const Progress& progress) const {
   const auto finishers = std::make_shared<Finishers>();
   std::vector<std::optional<detail::PendingState>> pending(jobs.size());
-  for (const std::size_t index : startingOrder(jobs, threadsOf(*state_))) {
+  for (const std::size_t index : startingOrder(jobs, state_->threadCount())) {
     pending[index].emplace(state_, jobs[index], [finishers, index] { finishers->add(index); });
   }
   for (std::size_t count = 0; progress && count < jobs.size(); ++count) {

@@ -1,4 +1,5 @@
 #include "codegen/guard.h"
+#include "compile/among_many.h"
 #include "compile/cache_folder.h"
 #include "compile/cache_key.h"
 #include "compile/compiler_state.h"
@@ -17,6 +18,8 @@ struct CacheStatisticsState {
 };
 
 namespace {
+
+constexpr compile::WorkerLimits kNoLimits{std::chrono::milliseconds::max(), UINT64_MAX};
 
 Artifact toArtifact(ArtifactData data) {
   return Artifact(std::make_shared<const ArtifactData>(std::move(data)));
@@ -41,9 +44,23 @@ Result<ArtifactData> build(CompilerState& state, const Job& job, const CancelChe
     // The process may have begun to exit meanwhile, which shuts NVIDIA's libraries.
     if (mayCompileInProcess() || !needsWorker(job)) return built;
   }
-  constexpr compile::WorkerLimits kNone{std::chrono::milliseconds::max(), UINT64_MAX};
-  return state.workers->compile(toolkit, job, kNone, cancelled);
+  return state.workers->compile(toolkit, job, kNoLimits, cancelled);
 }
+
+Result<ArtifactData> buildAmongMany(CompilerState& state, const Job& job,
+                                    const CancelCheck& cancelled) {
+  return state.overflow->run(state.threadCount(), [&](compile::WorkerPool* workers) {
+    if (workers != nullptr && !state.options.isolated) {
+      Result<ArtifactData> built =
+          workers->compile(state.toolchain.toolkit(), job, kNoLimits, cancelled);
+      // A worker only saves time, so one that is missing or was killed must not fail the compile.
+      if (built) return built;
+    }
+    return build(state, job, cancelled);
+  });
+}
+
+using Build = decltype(&build);
 
 Result<ArtifactData> asCacheHit(Result<ArtifactData> data) {
   if (data) data->fromCache = true;
@@ -51,14 +68,15 @@ Result<ArtifactData> asCacheHit(Result<ArtifactData> data) {
 }
 
 Result<Artifact> compileThroughCache(CompilerState& state, const Job& job,
-                                     const compile::CacheKey& key, const CancelCheck& cancelled) {
+                                     const compile::CacheKey& key, Build builder,
+                                     const CancelCheck& cancelled) {
   const cache::Codec<ArtifactData> codec{.encode = encodeArtifact,
                                          .decode = [](std::string_view bytes) {
                                            return asCacheHit(decodeArtifact(bytes, "the entry"));
                                          }};
   std::optional<ArtifactData> built;
   const auto make = [&]() -> Result<ArtifactData> {
-    PTXKIT_TRY_ASSIGN(built, build(state, job, cancelled));
+    PTXKIT_TRY_ASSIGN(built, builder(state, job, cancelled));
     if (compile::cacheKey(state.toolchain, job, compile::Linkers::AsTheyAreNow) == key)
       return asCacheHit(*built);
     // Nobody can tell which version of the file was read, so the cache must not have this.
@@ -73,16 +91,17 @@ Result<Artifact> compileThroughCache(CompilerState& state, const Job& job,
   return toArtifact(std::move(data));
 }
 
-Result<Artifact> compileJob(CompilerState& state, const Job& job, const CancelCheck& cancelled) {
+Result<Artifact> compileJob(CompilerState& state, const Job& job, Build builder,
+                            const CancelCheck& cancelled) {
   PTXKIT_TRY(job.validate());
   PTXKIT_TRY(state.bundledHeaders.extractFor(job));
   std::string doubt;
   if (state.options.cache) {
     compile::CacheKey key = compile::cacheKey(state.toolchain, job, compile::Linkers::AsLastSeen);
-    if (key.doubt.empty()) return compileThroughCache(state, job, key, cancelled);
+    if (key.doubt.empty()) return compileThroughCache(state, job, key, builder, cancelled);
     doubt = std::move(key.doubt);
   }
-  PTXKIT_TRY_ASSIGN(ArtifactData data, build(state, job, cancelled));
+  PTXKIT_TRY_ASSIGN(ArtifactData data, builder(state, job, cancelled));
   if (!doubt.empty()) data.notes.push_back("not cached, because " + doubt);
   return toArtifact(std::move(data));
 }
@@ -91,10 +110,11 @@ Result<Artifact> compileJob(CompilerState& state, const Job& job, const CancelCh
 
 Result<Artifact> CompilerState::compile(const std::vector<Source>& sources,
                                         const CompileOptions& jobOptions,
-                                        const CancelCheck& cancelled) {
+                                        const CancelCheck& cancelled, bool amongMany) {
   watchForExit();
   try {
-    return compileJob(*this, {sources, jobOptions.state()}, cancelled);
+    return compileJob(*this, {sources, jobOptions.state()}, amongMany ? buildAmongMany : build,
+                      cancelled);
   } catch (const std::bad_alloc&) {
     return Error(ErrorCode::OutOfMemory, "the compile ran out of memory",
                  "split the source, or allow the process more memory");
@@ -161,6 +181,11 @@ const std::string& CacheStatistics::folder() const { return state_->settings.fol
 std::uint64_t CacheStatistics::diskEntries() const { return state_->disk.entries; }
 std::uint64_t CacheStatistics::diskBytes() const { return state_->disk.bytes; }
 std::uint64_t CacheStatistics::diskLimitBytes() const { return state_->settings.maxDiskBytes; }
+
+Result<Artifact> compile::compileAmongMany(const Compiler& compiler, const Source& source,
+                                           const CompileOptions& options) {
+  return compiler.state().compile({source}, options, {}, true);
+}
 
 const std::string& compile::cacheFolderOf(const Compiler& compiler) {
   return compiler.state().options.cacheSettings.folder;

@@ -9,6 +9,7 @@
 #include "compile/toolchain.h"
 #include "compile/worker/pool.h"
 #include "ptxkit/compiler.h"
+#include "support/overflow.h"
 #include "support/process_local.h"
 #include "support/thread_pool.h"
 
@@ -33,13 +34,17 @@ struct CompilerState {
 
   /// Lets no exception out.
   Result<Artifact> compile(const std::vector<Source>& sources, const CompileOptions& jobOptions,
-                           const CancelCheck& cancelled = {});
+                           const CancelCheck& cancelled = {}, bool amongMany = false);
+  std::size_t threadCount() const {
+    return options.threads > 0 ? options.threads : availableCores();
+  }
 
   const CompilerOptionsState options;
   const compile::BundledHeaders bundledHeaders;
   compile::Toolchain toolchain;
   cache::Cache cache;
   ProcessLocal<compile::WorkerPool> workers;
+  ProcessLocal<Overflow<compile::WorkerPool>> overflow;
   ProcessLocal<ThreadPool> threads;
 };
 

@@ -11,6 +11,7 @@
 
 #include "helpers.h"
 #include "support/polling.h"
+#include "testing/children.h"
 
 namespace ptxkit::test {
 namespace {
@@ -20,17 +21,6 @@ using namespace std::chrono_literals;
 
 bool soon(const std::function<bool()>& done) {
   return pollUntil(std::chrono::steady_clock::now() + 60s, done);
-}
-
-std::vector<pid_t> children() {
-  std::vector<pid_t> found;
-  for (const fs::path& thread : fs::directory_iterator("/proc/self/task")) {
-    const std::string list = readFile(thread / "children").value_or("");
-    for (const std::string_view word : split(list, ' ')) {
-      if (const auto child = parseInteger(word)) found.push_back(static_cast<pid_t>(*child));
-    }
-  }
-  return found;
 }
 
 std::ptrdiff_t threadCount() {
@@ -53,7 +43,7 @@ pid_t waitingPtxas() {
 class PtxasPool : public testing::Test {
  protected:
   void SetUp() override {
-    if (!fs::exists("/proc/thread-self/children")) GTEST_SKIP() << "the kernel lists no children";
+    if (!kernelListsChildren()) GTEST_SKIP() << "the kernel lists no children";
   }
   std::string cubin(int value, const CompileOptions& options = CompileOptions(kAmpere)) const {
     return compiler.compile(storing(value), options).value().cubin();

@@ -13,6 +13,7 @@ ptxkit_add_test(gemm
   SOURCES backend_test.cpp cublaslt_test.cpp problem_test.cpp records_test.cpp threads_test.cpp
   USES gemm_testing ptxkit_gemm NEEDS mock-cublaslt-10 mock-cublaslt-13 fake-driver-13000)
 ptxkit_add_test(gemm-gpu SOURCES comparison_gpu_test.cpp gemm_gpu_test.cpp USES gemm_testing ptxkit)
+ptxkit_add_test(gemm-workers SOURCES workers_test.cpp USES ptxkit NEEDS fake-driver-13000)
 if(PTXKIT_BUILD_BENCHMARKS)
   ptxkit_add_test(gemm-cost-model SOURCES cost_model_test.cpp USES gemm_cost_fit)
 endif()

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "compile/among_many.h"
 #include "gemm/jit/loaded_kernels.h"
 #include "support/embedded_file.h"
 #include "support/text.h"
@@ -173,7 +174,8 @@ Params paramsOf(const Problem& problem, const Arguments& arguments) {
 }
 
 Result<Kernel> loadKernel(const Device& device, const Compiler& compiler, const KernelCode& code) {
-  PTXKIT_TRY_ASSIGN(const Artifact artifact, compiler.compile(code.source, code.options));
+  PTXKIT_TRY_ASSIGN(const Artifact artifact,
+                    compile::compileAmongMany(compiler, code.source, code.options));
   return loadShared(device, artifact, code.entry);
 }
 
