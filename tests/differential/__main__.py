@@ -9,6 +9,7 @@ import os
 import re
 import sys
 import time
+from collections.abc import Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
 from contextlib import ExitStack
 from dataclasses import replace
@@ -16,7 +17,7 @@ from functools import partial
 from multiprocessing.managers import BaseManager, RemoteError
 from pathlib import Path
 
-from . import case_files
+from . import case_files, expression_kernels, expressions
 from .campaign import LEVELS, Failure, Tally, shrunk_case, test_seeds
 from .generator import generate
 from .gpu import Gpu, Launch, Refused, Stopped
@@ -41,6 +42,7 @@ def parse_options() -> argparse.Namespace:
     mode("--host", type=Path, metavar="LLVM_BIN", help="test the tester: run with lli, not a GPU")
     mode("--show", action="store_true", help="print the program of --seed")
     mode("--replay", type=Path, nargs="+", metavar="CASE", help="run saved cases on the GPU")
+    add("--expressions", action="store_true", help="short expressions on many inputs, not programs")
     add("--arch", help="the target (default: that of the GPU, or sm_90)")
     add("--short-pointers", action="store_true", help="32-bit shared, constant and local pointers")
     route = parser.add_mutually_exclusive_group().add_argument
@@ -56,6 +58,8 @@ def parse_options() -> argparse.Namespace:
     options = parser.parse_args()
     if options.interpret and options.short_pointers:
         parser.error("the interpreter has only 64-bit addresses; leave out --short-pointers")
+    if options.expressions and (options.host or options.replay or options.link):
+        parser.error("--host, --replay and --link are for programs; leave out --expressions")
     return options
 
 
@@ -127,8 +131,13 @@ def varied(failures: list[Failure]) -> list[Failure]:
 def test(target: Target, pool: Executor, options: argparse.Namespace) -> bool:
     started, total = time.monotonic(), Tally()
     seeds = range(options.seed, options.seed + options.count)
-    batches = [seeds[i : i + options.batch] for i in range(0, len(seeds), options.batch)]
-    for tally in pool.map(partial(test_seeds, target), batches):
+    job, size, noun = partial(test_seeds, target), options.batch, "programs"
+    levels: Sequence[str] = LEVELS
+    if options.expressions:
+        assert isinstance(target, Ptxkit)
+        job, noun = partial(expression_kernels.test_expressions, target), "expressions"
+        size, levels = expression_kernels.MOST_IN_A_KERNEL, [expression_kernels.LEVEL]
+    for tally in pool.map(job, [seeds[i : i + size] for i in range(0, len(seeds), size)]):
         total.programs += tally.programs
         total.compared_bytes += tally.compared_bytes
         total.failures += tally.failures
@@ -137,11 +146,12 @@ def test(target: Target, pool: Executor, options: argparse.Namespace) -> bool:
     good = total.programs - len({failure.seed for failure in total.failures})
     verb = "compile" if options.compile_only else f"agree ({total.compared_bytes} bytes compared)"
     print(
-        f"Seeds {seeds[0]} to {seeds[-1]}: {good} of {total.programs} programs {verb}",
-        f"at {' and '.join(LEVELS)}, in {time.monotonic() - started:.0f} s",
+        f"Seeds {seeds[0]} to {seeds[-1]}: {good} of {total.programs} {noun} {verb}",
+        f"at {' and '.join(levels)}, in {time.monotonic() - started:.0f} s",
         flush=True,
     )
-    chosen = varied(total.failures)[: max(options.shrink, 0)]
+    # An expression is small already, and its message shows it.
+    chosen = [] if options.expressions else varied(total.failures)[: max(options.shrink, 0)]
     jobs = {pool.submit(shrunk_case, target, failure): failure for failure in chosen}
     for job in as_completed(jobs):
         options.failures.mkdir(parents=True, exist_ok=True)
@@ -153,6 +163,9 @@ def test(target: Target, pool: Executor, options: argparse.Namespace) -> bool:
 
 def main() -> int:
     options = parse_options()
+    if options.show and options.expressions:
+        print(TRIPLE + expression_kernels.kernel_text([expressions.generate(options.seed)]), end="")
+        return 0
     if options.show:
         print(case_files.write(*generate(options.seed), f"Seed {options.seed}", TRIPLE), end="")
         return 0

@@ -138,11 +138,14 @@ class Ptxkit:
             return cubin.read_bytes()
 
     def run(self, batch: Sequence[tuple[Program, Case]], level: str) -> list[bytes] | None:
-        code = self.compile(self._target() + module_body([program for program, _ in batch]), level)
         launches = [
             Launch(kernel_name(i), case, f"seed {program.seed} at {level}")
             for i, (program, case) in enumerate(batch)
         ]
+        return self.run_module(module_body([program for program, _ in batch]), launches, level)
+
+    def run_module(self, body: str, launches: Sequence[Launch], level: str) -> list[bytes] | None:
+        code = self.compile(self._target() + body, level)
         if not self.interprets:
             return self.gpu.run(code, launches) if self.gpu else None
         machine = Machine(code.decode())
