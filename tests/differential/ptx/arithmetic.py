@@ -119,6 +119,8 @@ def _integer_operation(name: str, modifiers: Sequence[str], x: Sequence[int]) ->
             return -a
         case "abs":
             return abs(a)
+        case "sad":
+            return abs(a - b) + x[2]
         case "popc":
             return a.bit_count()
         case "clz":

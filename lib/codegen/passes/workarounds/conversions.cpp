@@ -3,7 +3,8 @@
 // twice. It gives up on a cast from a 16-bit float to a pair of bytes. It turns a vector of bits
 // into halves through integers, which ptxas 13.0 folds to constants that it then sign-extends by
 // value. It takes a float that it converts to a narrow integer to be in range, so one lane that is
-// not spoils the lanes that are packed with it.
+// not spoils the lanes that are packed with it. And where a cast between half and bfloat is
+// compared with zero, instcombine takes its source for an integer.
 #include "../rewrite.h"
 #include "workarounds.h"
 
@@ -86,6 +87,20 @@ Value* castThroughInteger(Builder& b, Instruction& cast) {
 }
 
 }  // namespace
+
+void hideCastsBetweenHalves(llvm::Function& function) {
+  for (Instruction& cast : instructions(function)) {
+    const Type* to = cast.getType()->getScalarType();
+    if (!isa<BitCastInst>(cast) || !to->is16bitFPTy()) continue;
+    Value* source = cast.getOperand(0);
+    while (isa<BitCastInst>(source)) source = llvm::cast<BitCastInst>(source)->getOperand(0);
+    const Type* from = source->getType()->getScalarType();
+    if (from == to || !from->is16bitFPTy()) continue;
+    Builder b(&cast);
+    Type* bits = cast.getType()->getWithNewType(b.getInt16Ty());
+    cast.setOperand(0, opaqueCopy(b, b.CreateBitCast(source, bits)));
+  }
+}
 
 void repairConversions(Context& context) {
   rewriteInstructions(context.module, castsHalfToBytes, castThroughInteger);

@@ -1,5 +1,5 @@
-// ptxas joins `mul.hi.u32` to a subtraction with a borrow, and then borrows wrongly whenever the
-// low word of what it subtracts is zero. It leaves the top half of a wide product alone.
+// ptxas joins a 32-bit `mul.hi` to a subtraction with a borrow, and then borrows wrongly whenever
+// the low word of what it subtracts is zero. It leaves the top half of a wide product alone.
 #include <llvm/Support/FormatVariadic.h>
 
 #include "workarounds.h"
@@ -8,14 +8,14 @@ namespace ptxkit::passes::workarounds {
 
 void widenHighProducts(std::string& ptx) {
   using namespace llvm;
-  if (!mentions(ptx, "mul.hi.u32")) return;
+  if (!mentions(ptx, "mul.hi.u32") && !mentions(ptx, "mul.hi.s32")) return;
   if (!mentions(ptx, "sub.s64") && !mentions(ptx, "neg.s64") && !mentions(ptx, "sub.cc")) return;
   rewritePtx(ptx, [](StringRef opcode, ArrayRef<StringRef> x) -> std::string {
-    if (opcode != "mul.hi.u32") return "";
+    if (opcode != "mul.hi.u32" && opcode != "mul.hi.s32") return "";
     return formatv(
-        ".reg .b64 %product; mul.wide.u32 %product, {1}, {2}; shr.u64 %product, %product, 32; "
+        ".reg .b64 %product; mul.wide.{3} %product, {1}, {2}; shr.u64 %product, %product, 32; "
         "cvt.u32.u64 {0}, %product; ",
-        x[0], x[1], x[2]);
+        x[0], x[1], x[2], opcode.rsplit('.').second);
   });
 }
 

@@ -1,6 +1,6 @@
-// ptxas takes a 16-bit `neg` or `abs` not to overflow, so the least number comes out positive. And
-// where it joins two of `min` or `max` into one instruction, it drops a `neg` of the middle
-// operand.
+// ptxas takes an `abs`, or a 16-bit `neg`, not to overflow, so the least number comes out positive.
+// It borrows wrongly where it subtracts a 64-bit `abs` of zero. And where it joins two of `min` or
+// `max` into one instruction, it drops a `neg` of the middle operand.
 #include <llvm/Support/FormatVariadic.h>
 
 #include "workarounds.h"
@@ -13,12 +13,19 @@ void respellNegations(std::string& ptx) {
     return any_of(opcodes, [&](const char* opcode) { return mentions(ptx, opcode); });
   };
   const bool nearMinMax = hasAny({"neg.s32"}) && hasAny({"min.s", "max.s", "min.u", "max.u"});
-  if (!nearMinMax && !hasAny({"neg.s16", "abs.s16"})) return;
+  if (!nearMinMax && !hasAny({"neg.s16", "abs.s"})) return;
   rewritePtx(ptx, [&](StringRef opcode, ArrayRef<StringRef> x) -> std::string {
     if (opcode == "neg.s16") return formatv("mul.lo.s16 {0}, {1}, -1; ", x[0], x[1]);
     if (opcode == "abs.s16") {
       return formatv(
           ".reg .b32 %wide; cvt.s32.s16 %wide, {1}; abs.s32 %wide, %wide; cvt.u16.u32 {0}, %wide; ",
+          x[0], x[1]);
+    }
+    if (opcode == "abs.s32") return formatv("sad.s32 {0}, {1}, 0, 0; ", x[0], x[1]);
+    if (opcode == "abs.s64") {
+      return formatv(
+          ".reg .pred %below; .reg .b64 %negated; setp.lt.s64 %below, {1}, 0; neg.s64 %negated, "
+          "{1}; selp.b64 {0}, %negated, {1}, %below; ",
           x[0], x[1]);
     }
     if (opcode == "neg.s32" && nearMinMax)

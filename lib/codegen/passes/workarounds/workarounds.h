@@ -126,6 +126,7 @@ void hideOverlappingMoves(llvm::Function& function);
 void invertSelectsOfZero(llvm::Function& function);
 void keepOrderedStores(llvm::Function& function);
 void dropNegationFlags(llvm::Function& function);
+void hideCastsBetweenHalves(llvm::Function& function);
 void dropVectorFlags(llvm::Function& function);
 void pinLoopExits(const llvm::Loop& loop);
 
@@ -142,6 +143,7 @@ void copyNarrowStoreSources(std::string& ptx);
 void splitPackedConstants(std::string& ptx);
 void widenNarrowRegisters(std::string& ptx);
 void respellNegations(std::string& ptx);
+void hideFloatRanges(std::string& ptx);
 void widenHighProducts(std::string& ptx);
 void makeStackFramesDivergent(std::string& ptx);
 void extractBytesAsFields(std::string& ptx);
