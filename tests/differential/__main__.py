@@ -17,7 +17,7 @@ from functools import partial
 from multiprocessing.managers import BaseManager, RemoteError
 from pathlib import Path
 
-from . import case_files, expression_kernels, expressions
+from . import case_files, expression_kernels
 from .campaign import LEVELS, Failure, Tally, shrunk_case, test_seeds
 from .generator import generate
 from .gpu import Gpu, Launch, Refused, Stopped
@@ -164,7 +164,8 @@ def test(target: Target, pool: Executor, options: argparse.Namespace) -> bool:
 def main() -> int:
     options = parse_options()
     if options.show and options.expressions:
-        print(TRIPLE + expression_kernels.kernel_text([expressions.generate(options.seed)]), end="")
+        trial = expression_kernels.trial_of(options.seed)
+        print(f"; {trial}\n{TRIPLE}{expression_kernels.kernel_text([trial])}", end="")
         return 0
     if options.show:
         print(case_files.write(*generate(options.seed), f"Seed {options.seed}", TRIPLE), end="")

@@ -6,7 +6,7 @@ program seldom has both the instructions and the input.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from random import Random
@@ -18,18 +18,23 @@ from .printer import Printer
 Number = Int | Float
 TYPES: tuple[Number, ...] = (I8, I16, I32, I64, HALF, BFLOAT, FLOAT, DOUBLE)
 _WEIGHTS = (2, 4, 12, 6, 1, 1, 3, 1)
-VARIABLES = "xyz"
+VARIABLES = ("x", "y", "z")
 ROWS = 64
 
 
 @dataclass(frozen=True)
 class Expression:
-    """`op` is an operation, one of VARIABLES, or "constant"."""
+    """`op` is an operation, one of VARIABLES, "constant", or "branch" for a select by jumps."""
 
     op: str
     type: Number
     operands: tuple[Expression, ...] = ()
     data: Data = None
+
+    def parts(self) -> Iterator[Expression]:
+        yield self
+        for operand in self.operands:
+            yield from operand.parts()
 
     def __str__(self) -> str:
         if self.op == "constant":
@@ -60,7 +65,7 @@ def evaluate(expression: Expression, known: dict[Expression, list[Data]]) -> lis
     if expression not in known:
         rows = zip(*(evaluate(operand, known) for operand in operands), strict=True)
         source = operands[0].type
-        if op == "select":
+        if op in ("select", "branch"):
             values = [None if test is None else a if test else b for test, a, b in rows]
         elif op == "bitcast":
             values = [memory.from_bits(type, memory.to_bits(source, a)) for (a,) in rows]
@@ -104,14 +109,17 @@ class _Generator:
         value = Expression("x", self.rng.choices(TYPES, _WEIGHTS)[0])
         for _ in range(self.rng.choice((2, 3, 3, 4, 5))):
             self.earlier.append(value)
-            steps: list[Callable[[Expression], Expression]] = [self.compare, self.cast]
-            if isinstance(value.type, Int):
-                steps += [self.binary, self.binary, self.binary, self.negate, self.unary]
-                steps += [self.shift, self.funnel_shift, self.widened]
-            else:
-                steps += [self.float_arithmetic] * 4
-            value = self.rng.choice(steps)(value)
+            value = self.branch(value) if self.rng.random() < 0.07 else self.step(value)
         return value
+
+    def step(self, value: Expression) -> Expression:
+        steps: list[Callable[[Expression], Expression]] = [self.compare, self.cast]
+        if isinstance(value.type, Int):
+            steps += [self.binary, self.binary, self.binary, self.negate, self.unary]
+            steps += [self.shift, self.funnel_shift, self.widened]
+        else:
+            steps += [self.float_arithmetic] * 4
+        return self.rng.choice(steps)(value)
 
     def pick(self, names: str) -> str:
         return self.rng.choice(names.split())
@@ -187,11 +195,21 @@ class _Generator:
         names = "fadd fsub fmul llvm.minnum llvm.maxnum llvm.minimum llvm.maximum llvm.copysign"
         return _apply(self.pick(names), *self.among_others(value, 2))
 
-    def compare(self, value: Expression) -> Expression:
+    def test(self, value: Expression) -> Expression:
         op = f"fcmp {self.pick('o u')}{self.pick('eq ne lt le gt ge')}"
         if isinstance(value.type, Int):
             op = f"icmp {self.pick('eq ne ult ule ugt uge slt sle sgt sge')}"
-        test = Expression(op, I1, tuple(self.among_others(value, 2)))
+        return Expression(op, I1, tuple(self.among_others(value, 2)))
+
+    def branch(self, value: Expression) -> Expression:
+        """Each arm works on the value that was tested, so a compiler can learn from the test."""
+        test = self.test(value)
+        self.earlier += test.operands
+        arms = (self.step(self.step(value)), self.step(value))
+        return _apply("branch", test, *(_convert(arm, value.type, self.flip()) for arm in arms))
+
+    def compare(self, value: Expression) -> Expression:
+        test = self.test(value)
         if self.rng.random() < 0.35:
             return _convert(test, value.type, self.flip())
         arm = value if self.flip() else self.other(value.type)
