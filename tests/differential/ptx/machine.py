@@ -14,7 +14,14 @@ _MEMORY_BYTES = 1 << 21
 #: Fills what nothing has written, so that it cannot pass for a zero.
 _UNSET = 0xCD
 _SPACES = {"global", "const", "shared", "local"}
-_SPECIAL_REGISTERS = {"%tid.x": 0, "%tid.y": 0, "%tid.z": 0, "%lanemask_eq": 1, "%lanemask_lt": 0}
+_SPECIAL_REGISTERS = {
+    "%tid.x": 0,
+    "%tid.y": 0,
+    "%tid.z": 0,
+    "%lanemask_eq": 1,
+    "%lanemask_lt": 0,
+    "%dynamic_smem_size": 0,
+}
 
 
 class Fault(Exception):

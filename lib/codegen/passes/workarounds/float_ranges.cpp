@@ -53,19 +53,32 @@ std::string respell(StringRef name, StringRef opcode, ArrayRef<StringRef> x, con
     return negateOpposite(opcode, x);
   if (opcode == "abs.f32" && ranged.contains(x[1]))
     return formatv("and.b32 {0}, {1}, 0x7fffffff; ", x[0], x[1]);
-  if (!is_contained(x, kNegativeZero)) return "";
-  if (name == "selp") return formatv("selp.b32 {0}, {1}, {2}, {3}; ", x[0], x[1], x[2], x[3]);
-  // Beside a `min` with 1, it would become a saturation.
-  if (name == "max" && x.size() == 3) {
-    return formatv("neg.f32 {0}, {1}; min{2} {0}, {0}, 0f00000000; neg.f32 {0}, {0}; ", x[0],
-                   x[x[1] == kNegativeZero ? 2 : 1], opcode.drop_front(name.size()));
-  }
+  if (name == "selp" && is_contained(x, kNegativeZero))
+    return formatv("selp.b32 {0}, {1}, {2}, {3}; ", x[0], x[1], x[2], x[3]);
   return "";
+}
+
+/// It also negates each of two constants that it has converted, and leaves a zero as it is.
+void flipSignsOfChoices(std::string& ptx) {
+  DenseSet<StringRef> choices;
+  rewritePtx(ptx, [&](StringRef opcode, ArrayRef<StringRef> x) -> std::string {
+    const auto isKnown = [&](StringRef operand) {
+      return !operand.starts_with("%") || choices.contains(operand);
+    };
+    if (opcode.starts_with("selp.") ? isKnown(x[1]) && isKnown(x[2])
+                                    : opcode.starts_with("cvt.") && choices.contains(x[1])) {
+      choices.insert(x[0]);
+    }
+    if ((opcode != "neg.f32" && opcode != "neg.f64") || !choices.contains(x[1])) return "";
+    return opcode == "neg.f32" ? formatv("xor.b32 {0}, {1}, 0x80000000; ", x[0], x[1])
+                               : formatv("xor.b64 {0}, {1}, 0x8000000000000000; ", x[0], x[1]);
+  });
 }
 
 }  // namespace
 
 void hideFloatRanges(std::string& ptx) {
+  if (mentions(ptx, "neg.f") && mentions(ptx, "selp.")) flipSignsOfChoices(ptx);
   if (!mentions(ptx, kNegativeZero.data()) && !mentions(ptx, "abs.f") &&
       !(mentions(ptx, ".approx") && mentions(ptx, "setp."))) {
     return;

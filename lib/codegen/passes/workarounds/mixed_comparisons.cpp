@@ -36,14 +36,11 @@ std::string compareIn64Bits(StringRef opcode, ArrayRef<StringRef> x) {
 StringSet<> findMixedComparisons(StringRef function) {
   StringMap<StringRef> types;
   StringSet<> mixed;
-  for (std::size_t at = 0; (at = function.find("\tsetp.", at)) != StringRef::npos; ++at) {
-    const auto [opcode, rest] = function.slice(at + 1, function.find(';', at)).split(" \t");
-    SmallVector<StringRef, 3> operands;
-    rest.split(operands, ", ");
+  scanPtx(function, "\tsetp.", [&](StringRef opcode, ArrayRef<StringRef> operands) {
     const std::string key = comparisonKey(opcode, operands);
     const StringRef type = opcode.take_back(strlen("s32"));
     if (!key.empty() && types.try_emplace(key, type).first->second != type) mixed.insert(key);
-  }
+  });
   return mixed;
 }
 

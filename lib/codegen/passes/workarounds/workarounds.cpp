@@ -41,9 +41,12 @@ llvm::ArrayRef<Workaround> all() {
       {"parameter-bytes", Phase::BeforeBackEnd, nullptr, gatherParameterBytes},
       {"narrow-stores", Phase::BeforeBackEnd, copyStoredFloats, copyNarrowStoreSources},
       {"packed-constants", Phase::BeforeBackEnd, splitPackedAdditions, splitPackedConstants},
+      {"predicated-zeros", Phase::BeforeBackEnd, nullptr, hidePredicatedZeros},
+      {"rotations", Phase::BeforeBackEnd, nullptr, respellRotations},
       {"narrow-registers", Phase::BeforeBackEnd, nullptr, widenNarrowRegisters},
       {"negations", Phase::BeforeBackEnd, nullptr, respellNegations},
       {"float-ranges", Phase::BeforeBackEnd, nullptr, hideFloatRanges},
+      {"saturation", Phase::BeforeBackEnd, nullptr, avoidSaturation},
       {"high-products", Phase::BeforeBackEnd, nullptr, widenHighProducts},
       {"stack-frames", Phase::BeforeBackEnd, nullptr, makeStackFramesDivergent},
       {"byte-extracts", Phase::BeforeBackEnd, nullptr, extractBytesAsFields},
@@ -88,6 +91,16 @@ void freezeResult(llvm::Instruction& load) {
   if (auto* call = dyn_cast<CallInst>(&load)) call->removeRetAttr(Attribute::NoUndef);
   Value* frozen = Builder(load.getNextNode()).CreateFreeze(&load);
   load.replaceUsesWithIf(frozen, [&](const Use& use) { return use.getUser() != frozen; });
+}
+
+void scanPtx(llvm::StringRef ptx, llvm::StringRef start,
+             llvm::function_ref<void(llvm::StringRef, llvm::ArrayRef<llvm::StringRef>)> visit) {
+  for (std::size_t at = 0; (at = ptx.find(start, at)) != llvm::StringRef::npos; ++at) {
+    const auto [opcode, rest] = ptx.slice(at + 1, ptx.find(';', at)).split(" \t");
+    llvm::SmallVector<llvm::StringRef, 4> operands;
+    rest.split(operands, ", ");
+    if (operands.size() > 1) visit(opcode, operands);
+  }
 }
 
 void rewritePtx(

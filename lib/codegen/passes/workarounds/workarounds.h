@@ -144,6 +144,9 @@ void splitPackedConstants(std::string& ptx);
 void widenNarrowRegisters(std::string& ptx);
 void respellNegations(std::string& ptx);
 void hideFloatRanges(std::string& ptx);
+void avoidSaturation(std::string& ptx);
+void respellRotations(std::string& ptx);
+void hidePredicatedZeros(std::string& ptx);
 void widenHighProducts(std::string& ptx);
 void makeStackFramesDivergent(std::string& ptx);
 void extractBytesAsFields(std::string& ptx);
@@ -159,6 +162,11 @@ std::string packHalves(llvm::StringRef pair, llvm::StringRef low, llvm::StringRe
 inline bool mentions(const std::string& ptx, const char* text) {
   return std::strstr(ptx.c_str(), text) != nullptr;
 }
+
+/// Gives `visit` the opcode and operands of each instruction that begins with `start`, a tab first.
+/// It is far quicker than rewritePtx().
+void scanPtx(llvm::StringRef ptx, llvm::StringRef start,
+             llvm::function_ref<void(llvm::StringRef, llvm::ArrayRef<llvm::StringRef>)> visit);
 
 /// Offers `rewrite` the opcode and operands of each instruction that the back end wrote itself.
 /// Statements that it returns take that instruction's place, in a scope of their own.

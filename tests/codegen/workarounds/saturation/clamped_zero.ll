@@ -1,5 +1,5 @@
 ; NOT-IN-HOST: only ptxkit's own back end has its text corrected
-; LACKS: max\.f32
+; LACKS: min\.f32
 ; IN: 80000000
 ; OUT: 80000000
 define ptx_kernel void @k(ptr %in, ptr %out) {
