@@ -1,11 +1,31 @@
 // ptxas takes an `abs`, or a 16-bit `neg`, not to overflow, so the least number comes out positive.
 // It borrows wrongly where it subtracts a 64-bit `abs` of zero. And where it joins two of `min` or
 // `max` into one instruction, it drops a `neg` of the middle operand.
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Support/FormatVariadic.h>
 
+#include "../rewrite.h"
 #include "workarounds.h"
 
 namespace ptxkit::passes::workarounds {
+
+// PTX's `neg` loses the sign of a NaN, and instcombine moves one onto bits that are no float at
+// all.
+void negateAfterCopysign(Context& context) {
+  using namespace llvm;
+  using namespace llvm::PatternMatch;
+  for (Function& function : context.module) {
+    if (function.getIntrinsicID() != Intrinsic::copysign) continue;
+    for (User* user : function.users()) {
+      auto* call = cast<CallInst>(user);
+      Value* sign = nullptr;
+      if (!match(call->getArgOperand(1), m_FNeg(m_Value(sign)))) continue;
+      call->setArgOperand(1, sign);
+      Value* negated = Builder(call->getNextNode()).CreateFNeg(call);
+      call->replaceUsesWithIf(negated, [&](const Use& use) { return use.getUser() != negated; });
+    }
+  }
+}
 
 void respellNegations(std::string& ptx) {
   using namespace llvm;
