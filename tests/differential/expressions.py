@@ -7,7 +7,7 @@ program seldom has both the instructions and the input.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from random import Random
 
@@ -29,7 +29,9 @@ class Expression:
     op: str
     type: Number
     operands: tuple[Expression, ...] = ()
-    data: Data = None
+    #: As LLVM writes it, since Python takes 0.0 and -0.0 for equal.
+    literal: str = ""
+    data: Data = field(default=None, compare=False)
 
     def parts(self) -> Iterator[Expression]:
         yield self
@@ -38,7 +40,7 @@ class Expression:
 
     def __str__(self) -> str:
         if self.op == "constant":
-            return Printer().constant(self.type, self.data)
+            return self.literal
         name = f"{self.op.removeprefix('llvm.').replace(' ', '.')}.{self.type}"
         return f"{name}({', '.join(map(str, self.operands))})" if self.operands else name
 
@@ -76,7 +78,7 @@ def evaluate(expression: Expression, known: dict[Expression, list[Data]]) -> lis
 
 
 def _constant(type: Number, data: Data) -> Expression:
-    return Expression("constant", type, data=data)
+    return Expression("constant", type, (), Printer().constant(type, data), data)
 
 
 def _apply(op: str, *operands: Expression) -> Expression:

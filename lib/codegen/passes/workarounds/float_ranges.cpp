@@ -58,17 +58,33 @@ std::string respell(StringRef name, StringRef opcode, ArrayRef<StringRef> x, con
   return "";
 }
 
-/// It also negates each of two constants that it has converted, and leaves a zero as it is.
-void flipSignsOfChoices(std::string& ptx) {
-  DenseSet<StringRef> choices;
+bool choosesConstants(StringRef ptx) {
+  bool found = false;
+  scanPtx(ptx, "\tselp.", [&](StringRef /*opcode*/, ArrayRef<StringRef> x) {
+    found |= x.size() == 4 && !x[1].starts_with("%") && !x[2].starts_with("%");
+  });
+  return found;
+}
+
+/// It also works on each arm of a choice between constants. Where it negates, a zero keeps its
+/// sign. Where it converts a float, it takes the bits 1 and -1 for those numbers.
+void hideChoices(std::string& ptx) {
+  DenseSet<StringRef> choices, flags;
+  const auto isKnown = [&](StringRef operand) {
+    return !operand.starts_with("%") || choices.contains(operand);
+  };
+  const auto isFlag = [](StringRef operand) {
+    return is_contained({"1", "-1", "0f00000001", "0fFFFFFFFF"}, operand);
+  };
   rewritePtx(ptx, [&](StringRef opcode, ArrayRef<StringRef> x) -> std::string {
-    const auto isKnown = [&](StringRef operand) {
-      return !operand.starts_with("%") || choices.contains(operand);
-    };
-    if (opcode.starts_with("selp.") ? isKnown(x[1]) && isKnown(x[2])
-                                    : opcode.starts_with("cvt.") && choices.contains(x[1])) {
+    const bool converts = opcode.starts_with("cvt.") && x.size() == 2;
+    if (converts && choices.contains(x[1])) choices.insert(x[0]);
+    if (opcode.starts_with("selp.") && isKnown(x[1]) && isKnown(x[2])) {
       choices.insert(x[0]);
+      if (isFlag(x[1]) || isFlag(x[2])) flags.insert(x[0]);
     }
+    if (converts && opcode.ends_with(".f32") && flags.contains(x[1]))
+      return formatv("{2}{1} {0}, %opaque; ", x[0], opcode, hideFromPtxas(x[1]));
     if ((opcode != "neg.f32" && opcode != "neg.f64") || !choices.contains(x[1])) return "";
     return opcode == "neg.f32" ? formatv("xor.b32 {0}, {1}, 0x80000000; ", x[0], x[1])
                                : formatv("xor.b64 {0}, {1}, 0x8000000000000000; ", x[0], x[1]);
@@ -78,7 +94,7 @@ void flipSignsOfChoices(std::string& ptx) {
 }  // namespace
 
 void hideFloatRanges(std::string& ptx) {
-  if (mentions(ptx, "neg.f") && mentions(ptx, "selp.")) flipSignsOfChoices(ptx);
+  if (choosesConstants(ptx)) hideChoices(ptx);
   if (!mentions(ptx, kNegativeZero.data()) && !mentions(ptx, "abs.f") &&
       !(mentions(ptx, ".approx") && mentions(ptx, "setp."))) {
     return;

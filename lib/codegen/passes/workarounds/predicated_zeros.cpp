@@ -29,10 +29,7 @@ void hidePredicatedZeros(std::string& ptx) {
   if (atRisk.empty()) return;
   rewritePtx(ptx, [&](StringRef opcode, ArrayRef<StringRef> x) -> std::string {
     if (opcode != "mov.b64" || x.back() != "0" || !atRisk.contains(x[0])) return "";
-    return formatv(
-        ".reg .b32 %zero; mov.u32 %zero, %dynamic_smem_size; shr.u32 %zero, %zero, 31; "
-        "cvt.u64.u32 {0}, %zero; ",
-        x[0]);
+    return formatv("{1}cvt.u64.u32 {0}, %opaque; ", x[0], hideFromPtxas("0"));
   });
 }
 

@@ -94,6 +94,13 @@ void freezeResult(llvm::Instruction& load) {
   load.replaceUsesWithIf(frozen, [&](const Use& use) { return use.getUser() != frozen; });
 }
 
+std::string hideFromPtxas(llvm::StringRef word) {
+  // The size's top bit is zero.
+  return ".reg .b32 %opaque; mov.u32 %opaque, %dynamic_smem_size; shr.u32 %opaque, %opaque, 31; "
+         "or.b32 %opaque, %opaque, " +
+         word.str() + "; ";
+}
+
 void scanPtx(llvm::StringRef ptx, llvm::StringRef start,
              llvm::function_ref<void(llvm::StringRef, llvm::ArrayRef<llvm::StringRef>)> visit) {
   for (std::size_t at = 0; (at = ptx.find(start, at)) != llvm::StringRef::npos; ++at) {
