@@ -12,7 +12,7 @@ namespace {
 
 using namespace llvm;
 
-constexpr StringLiteral kNegativeZero = "0f80000000";
+constexpr const char* kNegativeZero = "0f80000000";
 
 /// The registers whose range ptxas may know.
 class Ranged {
@@ -95,7 +95,7 @@ void hideChoices(std::string& ptx) {
 
 void hideFloatRanges(std::string& ptx) {
   if (choosesConstants(ptx)) hideChoices(ptx);
-  if (!mentions(ptx, kNegativeZero.data()) && !mentions(ptx, "abs.f") &&
+  if (!mentions(ptx, kNegativeZero) && !mentions(ptx, "abs.f") &&
       !(mentions(ptx, ".approx") && mentions(ptx, "setp."))) {
     return;
   }
