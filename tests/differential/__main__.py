@@ -131,13 +131,13 @@ def varied(failures: list[Failure]) -> list[Failure]:
 def test(target: Target, pool: Executor, options: argparse.Namespace) -> bool:
     started, total = time.monotonic(), Tally()
     seeds = range(options.seed, options.seed + options.count)
-    job, size, noun = partial(test_seeds, target), options.batch, "programs"
+    test_batch, size, noun = partial(test_seeds, target), options.batch, "programs"
     levels: Sequence[str] = LEVELS
     if options.expressions:
         assert isinstance(target, Ptxkit)
-        job, noun = partial(expression_kernels.test_expressions, target), "expressions"
+        test_batch, noun = partial(expression_kernels.test_expressions, target), "expressions"
         size, levels = expression_kernels.MOST_IN_A_KERNEL, [expression_kernels.LEVEL]
-    for tally in pool.map(job, [seeds[i : i + size] for i in range(0, len(seeds), size)]):
+    for tally in pool.map(test_batch, [seeds[i : i + size] for i in range(0, len(seeds), size)]):
         total.programs += tally.programs
         total.compared_bytes += tally.compared_bytes
         total.failures += tally.failures
