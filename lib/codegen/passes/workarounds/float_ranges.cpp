@@ -74,7 +74,9 @@ void hideChoices(std::string& ptx) {
     return !operand.starts_with("%") || choices.contains(operand);
   };
   const auto isFlag = [](StringRef operand) {
-    return is_contained({"1", "-1", "0f00000001", "0fFFFFFFFF"}, operand);
+    return is_contained({"1", "-1", "0x0001", "0xFFFF", "0f00000001", "0fFFFFFFFF",
+                         "0d0000000000000001", "0dFFFFFFFFFFFFFFFF"},
+                        operand);
   };
   rewritePtx(ptx, [&](StringRef opcode, ArrayRef<StringRef> x) -> std::string {
     const bool converts = opcode.starts_with("cvt.") && x.size() == 2;
@@ -83,8 +85,10 @@ void hideChoices(std::string& ptx) {
       choices.insert(x[0]);
       if (isFlag(x[1]) || isFlag(x[2])) flags.insert(x[0]);
     }
-    if (converts && opcode.ends_with(".f32") && flags.contains(x[1]))
-      return formatv("{2}{1} {0}, %opaque; ", x[0], opcode, hideFromPtxas(x[1]));
+    if (converts && is_contained({"f16", "f32", "f64"}, opcode.take_back(3)) &&
+        flags.contains(x[1]))
+      return formatv("{2}{1} {0}, %opaque; ", x[0], opcode,
+                     hideFromPtxas(x[1], opcode.take_back(2)));
     if ((opcode != "neg.f32" && opcode != "neg.f64") || !choices.contains(x[1])) return "";
     return opcode == "neg.f32" ? formatv("xor.b32 {0}, {1}, 0x80000000; ", x[0], x[1])
                                : formatv("xor.b64 {0}, {1}, 0x8000000000000000; ", x[0], x[1]);

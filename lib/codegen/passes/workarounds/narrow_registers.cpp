@@ -3,7 +3,8 @@
 // wraps, and mix up the predicates of `min`. It extends a signed byte parameter to 32 bits, and
 // then takes the top 16 to be zero. It loses the second half of a loaded pair that it moves to
 // uniform registers, and packs an argument into a register that is still in use. The same work in
-// 32 bits comes out right.
+// 32 bits comes out right. It also takes the low bits of a widened half for that half.
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/Support/FormatVariadic.h>
 
 #include "workarounds.h"
@@ -95,7 +96,17 @@ std::string packHalves(StringRef pair, StringRef low, StringRef high) {
 
 void widenNarrowRegisters(std::string& ptx) {
   if (!mentions(ptx, "%rs")) return;
-  rewritePtx(ptx, inWideRegisters);
+  DenseSet<StringRef> widenedHalves, lowBits;
+  rewritePtx(ptx, [&](StringRef opcode, ArrayRef<StringRef> x) -> std::string {
+    if (opcode == "cvt.f32.f16") {
+      widenedHalves.insert(x[0]);
+    } else if (opcode == "cvt.u16.u32" || opcode == "mov.b32") {
+      if (widenedHalves.contains(x.back())) lowBits.insert(x[0].ltrim('{'));
+    } else if (opcode.starts_with("cvt.") && opcode.ends_with(".f16") && lowBits.contains(x[1])) {
+      return formatv("{2}{1} {0}, %opaque; ", x[0], opcode, hideFromPtxas(x[1], "16"));
+    }
+    return inWideRegisters(opcode, x);
+  });
 }
 
 }  // namespace ptxkit::passes::workarounds

@@ -29,7 +29,7 @@ void hidePredicatedZeros(std::string& ptx) {
   if (atRisk.empty()) return;
   rewritePtx(ptx, [&](StringRef opcode, ArrayRef<StringRef> x) -> std::string {
     if (opcode != "mov.b64" || x.back() != "0" || !atRisk.contains(x[0])) return "";
-    return formatv("{1}cvt.u64.u32 {0}, %opaque; ", x[0], hideFromPtxas("0"));
+    return formatv("{1}mov.b64 {0}, %opaque; ", x[0], hideFromPtxas("0", "64"));
   });
 }
 

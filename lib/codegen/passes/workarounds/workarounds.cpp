@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FormatVariadic.h>
 
 #include "../rewrite.h"
 
@@ -94,11 +95,12 @@ void freezeResult(llvm::Instruction& load) {
   load.replaceUsesWithIf(frozen, [&](const Use& use) { return use.getUser() != frozen; });
 }
 
-std::string hideFromPtxas(llvm::StringRef word) {
+std::string hideFromPtxas(llvm::StringRef value, llvm::StringRef bits) {
   // The size's top bit is zero.
-  return ".reg .b32 %opaque; mov.u32 %opaque, %dynamic_smem_size; shr.u32 %opaque, %opaque, 31; "
-         "or.b32 %opaque, %opaque, " +
-         word.str() + "; ";
+  return llvm::formatv(
+      ".reg .b32 %size; .reg .b{1} %opaque; mov.u32 %size, %dynamic_smem_size; "
+      "shr.u32 %size, %size, 31; cvt.u{1}.u32 %opaque, %size; or.b{1} %opaque, %opaque, {0}; ",
+      value, bits);
 }
 
 void scanPtx(llvm::StringRef ptx, llvm::StringRef start,

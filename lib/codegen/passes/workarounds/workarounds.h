@@ -160,8 +160,8 @@ void makeParameterLoadsPlain(std::string& ptx);
 std::string unpackHalves(llvm::StringRef low, llvm::StringRef high, llvm::StringRef pair);
 std::string packHalves(llvm::StringRef pair, llvm::StringRef low, llvm::StringRef high);
 
-/// Statements that put `word` in the new register `%opaque`, of which ptxas then knows nothing.
-std::string hideFromPtxas(llvm::StringRef word);
+/// Statements that put `value` in the new register `%opaque`, of which ptxas then knows nothing.
+std::string hideFromPtxas(llvm::StringRef value, llvm::StringRef bits = "32");
 
 /// Most corrections begin by finding that they have nothing to do, and strstr is the quickest way.
 inline bool mentions(const std::string& ptx, const char* text) {
