@@ -35,15 +35,17 @@ Result<void> checkConstraints(const CallBase& call, const InlineAsm& assembly) {
   return {};
 }
 
-// fp128 can be moved about as bits, but not computed with.
+// fp128 can be moved about as bits, but not computed with. The optimiser makes is.fpclass from a
+// comparison of those bits.
 bool lacksType(const Type& type, const Instruction& instruction) {
   if (isa<ScalableVectorType>(type)) return true;
   const Type& lane = *type.getScalarType();
   if (!lane.isFloatingPointTy() || lane.getPrimitiveSizeInBits() <= 64) return false;
   if (!lane.isFP128Ty()) return true;
   if (const auto* call = dyn_cast<CallBase>(&instruction)) {
-    return !is_contained({Intrinsic::not_intrinsic, Intrinsic::fabs, Intrinsic::copysign},
-                         static_cast<Intrinsic::IndependentIntrinsics>(call->getIntrinsicID()));
+    return !is_contained(
+        {Intrinsic::not_intrinsic, Intrinsic::fabs, Intrinsic::copysign, Intrinsic::is_fpclass},
+        static_cast<Intrinsic::IndependentIntrinsics>(call->getIntrinsicID()));
   }
   return isa<BinaryOperator, FCmpInst>(instruction) ||
          (isa<CastInst>(instruction) && !isa<BitCastInst>(instruction));
