@@ -11,7 +11,7 @@ namespace ptxkit::test {
 namespace {
 
 // With PTX that is too old for it, a target would give way to an older one.
-Version ptxFor(Target target) { return target.sm() >= 100 ? Version{8, 7} : newestPtx(); }
+Version ptxFor(Target target) { return target.sm() >= 100 ? Version{8, 8} : newestPtx(); }
 
 class Hidden : public testing::TestWithParam<WorkaroundCase> {};
 
@@ -76,6 +76,17 @@ TEST(Workarounds, AnInsertionIntoAPairStaysInRegistersAfterAModuleWithOddVectors
   };
   EXPECT_TRUE(contains(ptxWithLanes(3), ".entry k"));
   EXPECT_FALSE(contains(ptxWithLanes(2), ".local"));
+}
+
+TEST(Workarounds, TheBitsOfAQuadCanBeComparedWithZero) {
+  const codegen::Request request = requestFor(R"(
+    define ptx_kernel void @k(ptr %p, fp128 %x) {
+      %bits = bitcast fp128 %x to i128
+      %isZero = icmp eq i128 %bits, 0
+      store i1 %isZero, ptr %p
+      ret void
+    })");
+  EXPECT_TRUE(assembles(codegen::generate(request).value().code, request.target));
 }
 
 TEST(Workarounds, EachIsInTheManual) {

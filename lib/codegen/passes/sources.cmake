@@ -13,7 +13,7 @@ set(PTXKIT_PASS_SOURCES
   parameters.cpp permute_chains.cpp predicated_zeros.cpp rotations.cpp saturation.cpp
   scalar_to_vector.cpp shared_address_tables.cpp shifts.cpp signed_zeros.cpp stack_alignment.cpp
   stack_frames.cpp stack_pointers.cpp unaligned_aggregates.cpp undefined_symbols.cpp va_arg.cpp
-  vector_flags.cpp vector_intrinsics.cpp workarounds.cpp)
+  vector_flags.cpp vector_intrinsics.cpp wide_loads.cpp workarounds.cpp)
 list(TRANSFORM PTXKIT_PASS_SOURCES PREPEND workarounds/)
 list(APPEND PTXKIT_PASS_SOURCES
   address_spaces.cpp c_library.cpp c_math.cpp float_policy.cpp legalize.cpp libdevice_calls.cpp

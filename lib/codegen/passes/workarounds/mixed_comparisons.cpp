@@ -48,20 +48,16 @@ StringSet<> findMixedComparisons(StringRef function) {
 
 void separateMixedComparisons(std::string& ptx) {
   // Each function has registers of its own.
-  constexpr StringLiteral kEnd = "\n}\n";
-  for (std::size_t start = 0, end = 0; (end = ptx.find(kEnd, start)) != std::string::npos;) {
-    const StringSet<> mixed = findMixedComparisons(StringRef(ptx).slice(start, end));
-    if (!mixed.empty()) {
-      std::string function = ptx.substr(start, end - start);
-      rewritePtx(function, [&](StringRef opcode, ArrayRef<StringRef> x) -> std::string {
-        if (opcode.ends_with("f32") || !mixed.contains(comparisonKey(opcode, x))) return "";
-        return compareIn64Bits(opcode, x);
-      });
-      ptx.replace(start, end - start, function);
-      end = start + function.size();
-    }
-    start = end + kEnd.size();
-  }
+  forEachFunction(ptx, [](StringRef text) -> std::string {
+    const StringSet<> mixed = findMixedComparisons(text);
+    if (mixed.empty()) return "";
+    std::string function = text.str();
+    rewritePtx(function, [&](StringRef opcode, ArrayRef<StringRef> x) -> std::string {
+      if (opcode.ends_with("f32") || !mixed.contains(comparisonKey(opcode, x))) return "";
+      return compareIn64Bits(opcode, x);
+    });
+    return function;
+  });
 }
 
 }  // namespace ptxkit::passes::workarounds

@@ -44,6 +44,7 @@ llvm::ArrayRef<Workaround> all() {
       {"packed-constants", Phase::BeforeBackEnd, splitPackedAdditions, splitPackedConstants},
       {"predicated-zeros", Phase::BeforeBackEnd, nullptr, hidePredicatedZeros},
       {"complements", Phase::BeforeBackEnd, nullptr, subtractForComplements},
+      {"wide-loads", Phase::BeforeBackEnd, nullptr, splitWideLoads},
       {"rotations", Phase::BeforeBackEnd, nullptr, respellRotations},
       {"narrow-registers", Phase::BeforeBackEnd, nullptr, widenNarrowRegisters},
       {"negations", Phase::BeforeBackEnd, negateAfterCopysign, respellNegations},
@@ -101,6 +102,17 @@ std::string hideFromPtxas(llvm::StringRef value, llvm::StringRef bits) {
       ".reg .b32 %size; .reg .b{1} %opaque; mov.u32 %size, %dynamic_smem_size; "
       "shr.u32 %size, %size, 31; cvt.u{1}.u32 %opaque, %size; or.b{1} %opaque, %opaque, {0}; ",
       value, bits);
+}
+
+void forEachFunction(std::string& ptx, llvm::function_ref<std::string(llvm::StringRef)> rewrite) {
+  constexpr llvm::StringLiteral kEnd = "\n}\n";
+  for (std::size_t start = 0, end = 0; (end = ptx.find(kEnd, start)) != std::string::npos;) {
+    if (const std::string text = rewrite(llvm::StringRef(ptx).slice(start, end)); !text.empty()) {
+      ptx.replace(start, end - start, text);
+      end = start + text.size();
+    }
+    start = end + kEnd.size();
+  }
 }
 
 void scanPtx(llvm::StringRef ptx, llvm::StringRef start,

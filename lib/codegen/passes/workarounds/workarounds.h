@@ -146,6 +146,7 @@ void widenNarrowRegisters(std::string& ptx);
 void respellNegations(std::string& ptx);
 void hideFloatRanges(std::string& ptx);
 void subtractForComplements(std::string& ptx);
+void splitWideLoads(std::string& ptx);
 void avoidSaturation(std::string& ptx);
 void respellRotations(std::string& ptx);
 void hidePredicatedZeros(std::string& ptx);
@@ -167,6 +168,10 @@ std::string hideFromPtxas(llvm::StringRef value, llvm::StringRef bits = "32");
 inline bool mentions(const std::string& ptx, const char* text) {
   return std::strstr(ptx.c_str(), text) != nullptr;
 }
+
+/// Offers `rewrite` each function, with the declarations before it. Text that it returns takes
+/// their place.
+void forEachFunction(std::string& ptx, llvm::function_ref<std::string(llvm::StringRef)> rewrite);
 
 /// Gives `visit` the opcode and operands of each instruction that begins with `start`, a tab first.
 /// It is far quicker than rewritePtx().
