@@ -89,6 +89,19 @@ TEST(Workarounds, TheBitsOfAQuadCanBeComparedWithZero) {
   EXPECT_TRUE(assembles(codegen::generate(request).value().code, request.target));
 }
 
+TEST(Workarounds, TheLesserMagnitudeStaysAMinimum) {
+  codegen::Request request = requestFor(R"(
+    define ptx_kernel void @k(ptr %p, half %x) {
+      %least = call half @llvm.nvvm.fmin.xorsign.abs.f16(half %x, half 1.0)
+      store half %least, ptr %p
+      ret void
+    })");
+  request.target = Target(90);
+  const std::string ptx = codegen::generate(request).value().code;
+  EXPECT_TRUE(contains(ptx, "min.xorsign.abs.f16")) << ptx;
+  EXPECT_FALSE(contains(ptx, "max.")) << ptx;
+}
+
 TEST(Workarounds, EachIsInTheManual) {
   const std::string page = readFile(sourcePath("docs/llvm-defects.md")).value();
   for (const std::string& name : codegen::workaroundNames()) {

@@ -46,7 +46,9 @@ void avoidSaturation(std::string& ptx) {
     const bool follows =
         x.size() == 3 && (clampedBelow.contains(x[1]) || clampedBelow.contains(x[2]));
     clampedBelow.erase(x[0]);
-    if (!isFloat || x.size() < 3 || modifiers.contains("NaN")) return "";
+    // `.NaN` is never joined, and `.xorsign.abs` is no plain `min`, so a `max` cannot stand for it.
+    if (!isFloat || x.size() < 3 || modifiers.contains("NaN") || modifiers.contains("abs"))
+      return "";
     const bool hasOne = isOne(valueOf(x[1])) || isOne(valueOf(x[2]));
     if (name == "max" && isPositiveZero(valueOf(x[2]))) clampedBelow.insert(x[0]);
     if (name == "min" && hasOne && x.size() == 3 && !follows) return negateMaximum(opcode, x);
