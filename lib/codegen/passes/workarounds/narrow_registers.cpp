@@ -3,7 +3,8 @@
 // wraps, and mix up the predicates of `min`. It extends a signed byte parameter to 32 bits, and
 // then takes the top 16 to be zero. It loses the second half of a loaded pair that it moves to
 // uniform registers, and packs an argument into a register that is still in use. The same work in
-// 32 bits comes out right. It also takes the low bits of a widened half for that half.
+// 32 bits comes out right. It also takes the low bits of a widened half for that half, and can put
+// a converted float in half of a register while it takes the other half to be zero.
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/Support/FormatVariadic.h>
 
@@ -73,6 +74,16 @@ std::string inWideRegisters(StringRef opcode, ArrayRef<StringRef> x) {
   return "";
 }
 
+// What does not fit 16 bits is poison in the IR, so it need not saturate. Each instruction has a
+// line of its own, for the corrections that follow.
+std::string convertThroughWord(StringRef opcode, ArrayRef<StringRef> x) {
+  if (!opcode.starts_with("cvt.rzi.")) return "";
+  const auto [rounding, source] = opcode.rsplit('.');
+  if (!rounding.ends_with(".u16") && !rounding.ends_with(".s16")) return "";
+  return formatv(".reg .b32 %whole;\n\t{0}32.{1} \t%whole, {3};\n\tcvt.u16.u32 \t{2}, %whole;\n\t",
+                 rounding.drop_back(2), source, x[0], x[1]);
+}
+
 }  // namespace
 
 std::string unpackHalves(StringRef low, StringRef high, StringRef pair) {
@@ -96,6 +107,7 @@ std::string packHalves(StringRef pair, StringRef low, StringRef high) {
 
 void widenNarrowRegisters(std::string& ptx) {
   if (!mentions(ptx, "%rs")) return;
+  if (mentions(ptx, "cvt.rzi.")) rewritePtx(ptx, convertThroughWord);
   DenseSet<StringRef> widenedHalves, lowBits;
   rewritePtx(ptx, [&](StringRef opcode, ArrayRef<StringRef> x) -> std::string {
     if (opcode == "cvt.f32.f16") {

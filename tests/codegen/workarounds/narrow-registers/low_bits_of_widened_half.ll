@@ -1,5 +1,5 @@
 ; NOT-IN-HOST: only ptxkit's own back end has its text corrected
-; LACKS: cvt\.rzi\.s16\.f16[[:space:]]+%rs[0-9]+, %rs
+; LACKS: cvt\.rzi\.s[0-9]+\.f16[[:space:]]+%[a-z0-9]+, %rs
 ; IN: 5808
 ; OUT: 0
 define ptx_kernel void @k(ptr %in, ptr %out) {
