@@ -8,6 +8,10 @@ set(stages
   named_types.cpp optimize.cpp pipelines.cpp read.cpp repair_ptx.cpp wide_mad.cpp)
 ptxkit_add_layer(codegen SOURCES ${stages} ${PTXKIT_PASS_SOURCES} USES object)
 target_link_libraries(ptxkit_codegen PRIVATE ptxkit_llvm_headers ptxkit_llvm_static)
+# For passes/workarounds/freeze_chains.cpp.
+set(replace_uses _ZN4llvm12SelectionDAG25ReplaceAllUsesOfValueWithENS_7SDValueES1_)
+target_compile_definitions(ptxkit_codegen PRIVATE PTXKIT_REPLACE_USES="${replace_uses}")
+target_link_options(ptxkit_codegen INTERFACE LINKER:--wrap=${replace_uses})
 
 # Three unity groups, which build side by side.
 set(workarounds ${PTXKIT_PASS_SOURCES})

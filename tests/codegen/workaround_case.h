@@ -4,8 +4,9 @@
 //   HAS, LACKS     A POSIX extended regular expression, for the PTX
 //   WARNS          The same, for a warning
 //   ARCH           The target. Default: sm_90
-//   IN, OUT        Hexadecimal words: `k(ptr in, ptr out)` starts with the first, and writes the
-//   second ONLY-IN-HOST   Why the defect cannot be reached through ptxkit's own pipeline
+//   IN, OUT        Hexadecimal words: what `k(ptr in, ptr out)` starts with, and what it writes
+//   LEVEL          The optimisation level at which the defect shows. Default: 3
+//   ONLY-IN-HOST   Why the defect cannot be reached through ptxkit's own pipeline
 //   NOT-IN-HOST    Why ptxkit::llvm cannot hide it
 //   FROM-LLVM      The first LLVM that reads the file
 #pragma once

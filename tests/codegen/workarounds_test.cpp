@@ -36,7 +36,8 @@ TEST_P(Shown, WithoutTheWorkaround) {
   const WorkaroundCase& defect = GetParam();
   const Result<CommandOutcome> outcome = runCommand(
       {.arguments = {buildPath("bin/emit-ptx"), defect.path, "--arch", defect.target().toString(),
-                     "--ptx", ptxFor(defect.target()).toString(), "--without", defect.workaround},
+                     "--ptx", ptxFor(defect.target()).toString(), "--without", defect.workaround,
+                     "-O" + (defect.has("LEVEL") ? defect.values("LEVEL").front() : "3")},
        .timeout = std::chrono::seconds(5)});
   if (!outcome) {
     EXPECT_EQ(outcome.error().code(), ErrorCode::LimitExceeded) << outcome.error().toString();

@@ -109,6 +109,7 @@ void hideNullPointers(Context& context);
 void eraseElementTypes(Context& context);
 void fuseNarrowFma(Context& context);
 void cutPermuteChains(Context& context);
+void dropAbsOfBits(Context& context);
 void repairAtomicTypes(Context& context);
 void pinAcquireLoads(Context& context);
 void exposeByValuePointers(Context& context);
@@ -132,6 +133,7 @@ void dropVectorFlags(llvm::Function& function);
 void pinLoopExits(const llvm::Loop& loop);
 
 void expandScalarToVector(llvm::TargetMachine& machine, const llvm::Module& module);
+void mergeFreezeChains(llvm::TargetMachine& machine, const llvm::Module& module);
 
 /// Leaves no load or store of a vector whose lanes are no power of two wide.
 void accessOddLanesAsIntegers(llvm::Module& module);
