@@ -35,14 +35,15 @@ std::uint64_t toBits(nb::handle value) {
 class TritonRuntime {
  public:
   /// `kernels` maps each CUfunction to its Kernel. `raiseStatus(action, status)` raises a driver's
-  /// error, and `setDevice(ordinal)` makes a primary context current. The three numbers are the
-  /// addresses of the driver's functions.
+  /// error, and `setDevice(ordinal)` makes a primary context current. `hookChain` is Triton's class
+  /// HookChain. The three numbers are the addresses of the driver's functions.
   TritonRuntime(nb::dict kernels, nb::object raiseStatus, nb::object setDevice,
-                std::uintptr_t getContext, std::uintptr_t pointerGetAttribute,
+                nb::object hookChain, std::uintptr_t getContext, std::uintptr_t pointerGetAttribute,
                 std::uintptr_t tensorMapEncodeTiled, bool correctsSmallTensors)
       : kernels_(std::move(kernels)),
         raiseStatus_(std::move(raiseStatus)),
         setDevice_(std::move(setDevice)),
+        hookChain_(std::move(hookChain)),
         getContext_(reinterpret_cast<GetContext>(getContext)),
         pointerGetAttribute_(reinterpret_cast<PointerGetAttribute>(pointerGetAttribute)),
         tensorMapEncodeTiled_(reinterpret_cast<TensorMapEncodeTiled>(tensorMapEncodeTiled)),
@@ -72,7 +73,7 @@ class TritonRuntime {
     config.cooperative = isTrue(cooperative);
     config.programmatic_dependency = isTrue(dependent);
 
-    if (!enterHook.is_none()) call(enterHook, metadata);
+    callHook(enterHook, metadata);
     Packing packing{kernel, std::vector<char>(kernel.packedBytes)};
     pack(packing, layout.c_str(), arguments);
     // A kernel that came as PTX has these in its signature.
@@ -92,7 +93,7 @@ class TritonRuntime {
       ptxkit_error_destroy(error);
       raiseAs(PyExc_RuntimeError, message);
     }
-    if (!exitHook.is_none()) call(exitHook, metadata);
+    callHook(exitHook, metadata);
   }
 
   /// `call` is what Triton 3.6 hands its launcher, for a kernel with no scratch memory.
@@ -162,6 +163,13 @@ class TritonRuntime {
     std::vector<char> bytes;
     std::size_t next = 0;
   };
+
+  /// Triton passes two chains to every launch, and each costs a Python frame though it is empty.
+  void callHook(nb::handle hook, nb::handle metadata) const {
+    static Attribute calls("calls");
+    if (hook.is_none() || (hook.type().is(hookChain_) && !isTrue(calls.of(hook)))) return;
+    call(hook, metadata);
+  }
 
   /// A new thread has none, and the driver needs one to look up a pointer.
   void ensureContext(int ordinal) const {
@@ -268,7 +276,7 @@ class TritonRuntime {
   }
 
   nb::dict kernels_;
-  nb::object raiseStatus_, setDevice_;
+  nb::object raiseStatus_, setDevice_, hookChain_;
   GetContext getContext_;
   PointerGetAttribute pointerGetAttribute_;
   TensorMapEncodeTiled tensorMapEncodeTiled_;
@@ -285,7 +293,7 @@ void bindTriton(nb::module_& module) {
   });
   const auto any = nb::arg().none();
   nb::class_<TritonRuntime>(module, "TritonRuntime")
-      .def(nb::init<nb::dict, nb::object, nb::object, std::uintptr_t, std::uintptr_t,
+      .def(nb::init<nb::dict, nb::object, nb::object, nb::object, std::uintptr_t, std::uintptr_t,
                     std::uintptr_t, bool>())
       .def("launch", &TritonRuntime::launch, any, any, any, any, any, any, any, nb::arg(), any, any,
            any, any, any, nb::arg(), any, any)

@@ -212,6 +212,7 @@ class TritonRuntime:
         kernels: dict[int, Kernel],
         raise_status: Callable[[str, int], None],
         set_device: Callable[[int], None],
+        hook_chain: type,
         get_context: int,
         pointer_get_attribute: int,
         tensor_map_encode_tiled: int,

@@ -153,6 +153,18 @@ def errors():
     return raised
 
 
+def hooks():
+    """Launches with an empty chain, with a hook added to it, and with a function in its place."""
+    runtime, kernel, seen = triton.knobs.runtime, cases.fresh(cases.scale), []
+    x = Tensor("float32", 8)
+    kernel[(1,)](x, x, 2.0, 8)
+    runtime.launch_exit_hook.add(lambda metadata: seen.append(["chain", metadata.get()["name"]]))
+    kernel[(1,)](x, x, 2.0, 8)
+    runtime.launch_exit_hook = lambda metadata: seen.append(["function", metadata.get()["name"]])
+    kernel[(1,)](x, x, 2.0, 8)
+    return seen
+
+
 def switching():
     """Launches each side's kernel after each switch, and then drops them."""
     recorder, kernels, launches = Recorder(), [], []

@@ -98,6 +98,10 @@ def test_bad_arguments(host):
     assert "1x65536x1" in raised["large grid"]
 
 
+def test_a_launch_calls_the_hooks_that_are_set_at_the_time(host):
+    assert host("ptxkit", "hooks") == [["chain", "scale"], ["function", "scale"]]
+
+
 def test_kernels_outlive_a_switch(host):
     by_ptxkit, seen = zip(*host("stock", "switching"), strict=True)
     assert by_ptxkit == (True, True, False, True, False, True)

@@ -87,6 +87,7 @@ class Utils:
             _kernels,
             self._check,
             self.set_current_device,
+            triton.knobs.HookChain,
             self._driver.symbol("cuCtxGetCurrent") or 0,
             self._driver.symbol("cuPointerGetAttribute") or 0,
             self._driver.symbol("cuTensorMapEncodeTiled") or 0,
