@@ -3,6 +3,8 @@
 // 32 bits of the amount. And for a funnel shift of an odd width above 64, or a wide exact division
 // by a power of two, it calls a library that a GPU does not have. It splits a shift of over 64 bits
 // into clamping ones, and then simplifies those as if their amounts were in range.
+// instcombine makes a plain shift of a funnel shift from zero, and so poison of a lane that does
+// not move.
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Support/KnownBits.h>
@@ -104,6 +106,20 @@ Value* expandFunnelShift(Builder& b, Instruction& funnel) {
 }
 
 }  // namespace
+
+// Any operand may become a constant during the pass. The back end would split the vector anyway.
+void splitFunnelShifts(Function& function) {
+  for (Instruction& i : make_early_inc_range(instructions(function))) {
+    if (!isa<FixedVectorType>(i.getType())) continue;
+    const Intrinsic::ID shift = intrinsicOf(i);
+    if (shift != Intrinsic::fshl && shift != Intrinsic::fshr) continue;
+    Builder b(&i);
+    i.replaceAllUsesWith(forEachLane(
+        b, i.getType(), operandsOf(i),
+        [&](Type* lane, ArrayRef<Value*> x) { return b.CreateIntrinsic(shift, {lane}, x); }));
+    i.eraseFromParent();
+  }
+}
 
 void repairShifts(Context& context) {
   for (Instruction* shift :

@@ -127,6 +127,7 @@ void clampLargeIntegers(llvm::Function& function);
 void hideOverlappingMoves(llvm::Function& function);
 void invertSelectsOfZero(llvm::Function& function);
 void keepOrderedStores(llvm::Function& function);
+void splitFunnelShifts(llvm::Function& function);
 void dropNegationFlags(llvm::Function& function);
 void hideCastsBetweenHalves(llvm::Function& function);
 void dropVectorFlags(llvm::Function& function);
