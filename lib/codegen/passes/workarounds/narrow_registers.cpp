@@ -107,7 +107,8 @@ std::string packHalves(StringRef pair, StringRef low, StringRef high) {
 
 void widenNarrowRegisters(std::string& ptx) {
   if (!mentions(ptx, "%rs")) return;
-  if (mentions(ptx, "cvt.rzi.")) rewritePtx(ptx, convertThroughWord);
+  if (mentions(ptx, "cvt.rzi.u16") || mentions(ptx, "cvt.rzi.s16"))
+    rewritePtx(ptx, convertThroughWord);
   DenseSet<StringRef> widenedHalves, lowBits;
   rewritePtx(ptx, [&](StringRef opcode, ArrayRef<StringRef> x) -> std::string {
     if (opcode == "cvt.f32.f16") {
