@@ -10,9 +10,9 @@ set(PTXKIT_PASS_SOURCES
   merged_stores.cpp mixed_comparisons.cpp narrow_fma.cpp narrow_indices.cpp narrow_registers.cpp
   narrow_stores.cpp negation_flags.cpp negations.cpp noncoherent_loads.cpp null_pointers.cpp
   odd_accesses.cpp odd_slots.cpp odd_vectors.cpp packed_constants.cpp packed_words.cpp
-  parameter_bytes.cpp parameters.cpp permute_chains.cpp predicated_zeros.cpp rotations.cpp
-  saturation.cpp scalar_to_vector.cpp shared_address_tables.cpp shifts.cpp signed_zeros.cpp
-  stack_alignment.cpp stack_frames.cpp stack_pointers.cpp unaligned_aggregates.cpp
+  parameter_bytes.cpp parameters.cpp permute_chains.cpp predicated_zeros.cpp ptx_text.cpp
+  rotations.cpp saturation.cpp scalar_to_vector.cpp shared_address_tables.cpp shifts.cpp
+  signed_zeros.cpp stack_alignment.cpp stack_frames.cpp stack_pointers.cpp unaligned_aggregates.cpp
   undefined_symbols.cpp va_arg.cpp vector_flags.cpp vector_intrinsics.cpp wide_loads.cpp
   workarounds.cpp)
 list(TRANSFORM PTXKIT_PASS_SOURCES PREPEND workarounds/)
