@@ -179,6 +179,10 @@ std::vector<KernelCase> kernelCases() {
            .batch(2, 333L * 300, 0, 333L * 250)
            .customEpilogue(test::kCustomEpilogue),
        {{.tileX = 48, .consumers = 1}}},
+      {"Fp32WithAddends",
+       GemmProblem(2900, 2940, 520, Bf16).output(F32).addend(true).residual(true),
+       {{.tileY = 256, .clusterX = 2}, {.tileY = 184}, {.tileX = 112, .tileY = 72}, swapped}},
+      {"Fp32WithStreamK", GemmProblem(2900, 2940, 5000, Bf16).output(F32), {{.streamK = true}}},
       {"FewRows", GemmProblem(16, 1001, 4104, Bf16).bias(true).addend(true), {}},
   };
 }

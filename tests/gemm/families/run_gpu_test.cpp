@@ -129,6 +129,42 @@ TEST_F(Sm90Kernel, InAClusterSurvivesBlocksThatEndUnevenly) {
   }
 }
 
+TEST_F(Sm90Kernel, IsRightInEachWayThatFp32ResultsLeave) {
+  const GemmProblem given[] = {
+      {3000, 2940, 1000, Bf16},
+      GemmProblem(2501, 3004, 520, F16).addend(true).transposedB(true),
+      GemmProblem(2900, 3001, 264, Bf16).addend(true).residual(true),
+      GemmProblem(1100, 1512, 840, Bf16)
+          .addend(true)
+          .bias(true)
+          .activation(Activation::Gelu)
+          .residual(true)
+          .batch(3, 1100L * 840, 0, 1100L * 1512),
+      GemmProblem(2100, 4112, 384, F8E4M3).bias(true).activation(Activation::SwiGlu).residual(true),
+      GemmProblem(890, 5120, 6144, Bf16).bias(true),
+      GemmProblem(2700, 2040, 776, Bf16).activation(Activation::Silu).customEpilogue(kCustom)};
+  const Machine gpu = machine();
+  for (GemmProblem each : given) {
+    const Problem problem = resolve(each.output(F32)).value();
+    std::vector<Sm90Config> configs = searchSm90Configs(problem, gpu);
+    std::ranges::sort(configs, {},
+                      [&](const Sm90Config& config) { return estimateTime(problem, gpu, config); });
+    std::set<std::vector<int>> kinds;
+    KernelConfigs sample;
+    for (const Sm90Config& config : configs) {
+      const std::vector<int> store{config.swapped,      config.stagedStore, config.deferStores,
+                                   config.holdsRounded, config.streamK,     config.mmaTiles()};
+      // Each width of a last subtile has a swizzle of its own.
+      const std::vector<int> rest{config.stagedStore ? config.outputY % config.subtileY : 0};
+      const bool hasNewRest = kinds.insert(rest).second;
+      if (kinds.insert(store).second || hasNewRest)
+        sample.push_back(sm90KernelConfig({problem, gpu}, config));
+    }
+    ASSERT_GE(sample.size(), 4);
+    expectRight(problem, build(sample));
+  }
+}
+
 TEST_F(Sm90Kernel, WithStaggeredWarpgroupsIsRight) {
   const GemmProblem deepEnough[] = {
       {3000, 2936, 384, Bf16},

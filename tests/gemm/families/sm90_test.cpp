@@ -110,7 +110,8 @@ TEST(Sm90, TilesFollowTheRowsOfDOnlyWhereStoresSetThePace) {
     EXPECT_FALSE(followsRows({10000, 2560, 2048, Bf16}, swapped)) << "k is deep";
     EXPECT_FALSE(followsRows({2048, 6144, 192, Bf16}, swapped)) << "D fits in L2";
     EXPECT_FALSE(followsRows({10000, 60000, 192, Bf16}, swapped)) << "B does not";
-    EXPECT_FALSE(followsRows(GemmProblem(10000, 6144, 192, Bf16).output(F32), swapped));
+    EXPECT_EQ(followsRows(GemmProblem(10000, 6144, 192, Bf16).output(F32), swapped), !swapped)
+        << "threads store swapped fp32 themselves";
   }
 }
 

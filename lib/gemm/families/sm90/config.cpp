@@ -82,12 +82,13 @@ void divideWork(const Problem& problem, const Machine& machine, Sm90Config& conf
 }
 
 /// Stores set the pace and overflow L2, while B stays there however often it is read.
-bool streamsOutput(const Problem& problem, std::int64_t m) {
+bool streamsOutput(const Problem& problem, const Sm90Config& config) {
   constexpr std::int64_t kLongestRowBytes = 1024;
   constexpr double kFewestOutputBytes = 32e6;
-  // Threads store fp32 results themselves, and that is slower in this order.
-  if (elementBytes(problem.output) != 2) return false;
-  const double outputs = static_cast<double>(m) * static_cast<double>(problem.outputColumns());
+  // Where threads store fp32 results themselves, that is slower in this order.
+  if (elementBytes(problem.output) != 2 && !config.stagedStore) return false;
+  const double outputs =
+      static_cast<double>(config.m()) * static_cast<double>(problem.outputColumns());
   return rowBytesOf(problem) <= kLongestRowBytes &&
          static_cast<double>(problem.n * rowBytesOf(problem)) <= kBytesThatStayInL2 &&
          outputs * elementBytes(problem.output) >= kFewestOutputBytes;
@@ -105,7 +106,7 @@ void chooseRasterGroup(const Problem& problem, Sm90Config& config) {
     return;
   }
   // Memory takes whole rows of D faster than it takes strips of many rows.
-  if (streamsOutput(problem, config.m())) {
+  if (streamsOutput(problem, config)) {
     config.rasterGroup = config.swapped ? static_cast<int>(config.clusterTilesX) : 1;
     return;
   }
@@ -131,11 +132,18 @@ void chooseRasterGroup(const Problem& problem, Sm90Config& config) {
 
 void chooseStore(const Problem& problem, Sm90Config& config) {
   constexpr int kFewestRowsToStage = 32;
-  config.stagedStore = config.splits() == 1 && elementBytes(problem.output) == 2 &&
+  const int bytes = elementBytes(problem.output), perVector = 16 / bytes;
+  const bool suitsTma = problem.alignment >= 16 && problem.ldd % perVector == 0 &&
+                        problem.strideD % perVector == 0 &&
+                        problem.outputColumns() % perVector == 0;
+  // No instruction transposes fp32 on its way to shared memory, and threads gain nothing by copying
+  // it from there.
+  const bool canStage = bytes == 2 || (suitsTma && !config.swapped);
+  config.stagedStore = canStage && config.splits() == 1 &&
                        config.tileX == 64 * config.consumers * config.mmaTiles() &&
                        (problem.groups > 0 ? config.tileRows() : problem.m) >= kFewestRowsToStage;
-  config.tmaStore = config.stagedStore && problem.alignment >= 16 && problem.ldd % 8 == 0 &&
-                    problem.strideD % 8 == 0 && problem.outputColumns() % 8 == 0;
+  config.tmaStore = config.stagedStore && suitsTma;
+  config.subtileY = 128 / bytes;
   config.tmaAddends = config.tmaStore && readsMatrix(problem);
 
   // The padding spreads a warp's writes over all banks.
@@ -175,9 +183,8 @@ bool fitRegisters(const Problem& problem, Sm90Config& config) {
   // ptxas checks each wgmma against the registers at entry, which for three consumers are 128.
   if (config.consumers == 3 && config.tileY > 192) return false;
 
-  const bool threadsReadMatrix = readsMatrix(problem) && !config.tmaAddends;
   const bool isCustom = !problem.customEpilogue.empty();
-  const int epilogue = threadsReadMatrix ? 48 : (isCustom || !config.tmaStore ? 16 : 0);
+  const int epilogue = isCustom || !config.tmaStore ? 16 : 0;
   const int biasAlongY =
       productColumnsPerOutput(problem) * static_cast<int>(ceilDiv(config.outputY, 64));
   const int bias = !problem.bias ? 0 : (config.swapped ? 2 * config.mmaTiles() : biasAlongY);
@@ -189,7 +196,7 @@ bool fitRegisters(const Problem& problem, Sm90Config& config) {
   if (config.stagedStore && config.persists() && !isFp8(problem.input)) {
     const bool canHoldAccumulators = accumulators + 16 + epilogue <= spare;
     const bool canHoldRounded =
-        !threadsReadMatrix && config.mmaTiles() * config.outputY / 4 <= spare;
+        config.mmaTiles() * config.outputY * elementBytes(problem.output) / 8 <= spare;
     // Spread among the multiplies, a cheap activation costs more than it does at once. One before
     // a residual has been applied already.
     const bool isPlain = !isCustom && (specialFunctionsPerOutput(problem) < 2 || problem.residual);
@@ -201,7 +208,8 @@ bool fitRegisters(const Problem& problem, Sm90Config& config) {
     config.producerRegisters = 40;
     config.consumerRegisters = 232;
   }
-  return spare >= 0 && spare + promotion >= epilogue;
+  const int loadsInFlight = readsMatrix(problem) && !config.tmaAddends ? 48 : 0;
+  return spare >= 0 && spare + promotion >= std::max(epilogue, loadsInFlight);
 }
 
 bool fitSharedMemory(const Problem& problem, const Machine& machine, Sm90Config& config) {
@@ -321,8 +329,8 @@ std::optional<Sm90Config> configure(const Problem& problem, const Inputs& inputs
       config.workTiles > std::numeric_limits<int>::max() / 2) {
     return std::nullopt;
   }
-  chooseRasterGroup(problem, config);
   chooseStore(problem, config);
+  chooseRasterGroup(problem, config);
   chooseShifts(problem, config);
   layOutScales(problem, config);
   if (!fitRegisters(problem, config) || !fitSharedMemory(problem, machine, config))

@@ -49,8 +49,8 @@ struct Sm90Choice {
 
 struct Sm90Config : Sm90Choice {
   Input x, y;
-  /// A tile's extent along Y in D.
-  int outputY = 0;
+  /// A tile's extent along Y in D, and a subtile's.
+  int outputY = 0, subtileY = 64;
   std::int64_t clusterTilesX = 0, clusterTilesY = 0;
   /// Stages' worth of k, over all splits.
   std::int64_t steps = 0;
@@ -90,8 +90,8 @@ struct Sm90Config : Sm90Choice {
   int scaleOffset = 0, groupTableOffset = 0;
   int producerRegisters = 0, consumerRegisters = 0;
 
-  /// A warpgroup's part of a tile passes through shared memory in this many subtiles of 64 by 64.
-  int subtiles() const { return mmaTiles() * ((outputY + 63) / 64); }
+  /// A warpgroup's part of a tile passes through shared memory in this many subtiles.
+  int subtiles() const { return mmaTiles() * ((outputY + subtileY - 1) / subtileY); }
   /// Whether the kernel is built to take one tile after another.
   bool persists() const { return waves > 1 || streamK; }
   bool xIsLarger() const { return x.rows > y.rows; }

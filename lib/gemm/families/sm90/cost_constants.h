@@ -65,6 +65,8 @@ struct CostConstants {
   double partMmaTile = 0.3;
   /// C and the residual arrive this much faster with each stage of the ring, from three to six.
   double readRatePerStage = 22e3;
+  /// Where threads load them.
+  double directReadRate = 25e3;
 
   double clusterReduce = 0.4;
   double clusterReduceRate = 17e3;

@@ -85,7 +85,7 @@ class Estimate {
         defersEpilogue ? (config_.consumers == 3 ? c_.exposedEpilogueOfThree : c_.exposedEpilogue)
                        : 1;
     const double ringRate = c_.readRatePerStage * std::clamp(config_.stages - 2, 1, 4);
-    const double reading = reads / (config_.tmaAddends ? ringRate : c_.directStoreRate) * waves;
+    const double reading = reads / (config_.tmaAddends ? ringRate : c_.directReadRate) * waves;
     const double uncovered =
         config_.subtiles() - static_cast<double>(config_.steps) / kStepsPerSubtile;
     const bool waits = config_.tmaStore && config_.stagingBuffers == 1;
@@ -117,9 +117,10 @@ class Estimate {
   }
 
   double sectorPenalty() const {
-    const bool rowsAreWhole = config_.tmaStore && problem_.ldd % 16 == 0;
+    const int perSector = 32 / elementBytes(problem_.output);
+    const bool rowsAreWhole = config_.tmaStore && problem_.ldd % perSector == 0;
     const bool tilesPartRows = !config_.swapped && config_.outputY < problem_.outputColumns();
-    return rowsAreWhole && tilesPartRows && config_.outputY % 16 != 0 ? c_.partSectors : 1;
+    return rowsAreWhole && tilesPartRows && config_.outputY % perSector != 0 ? c_.partSectors : 1;
   }
 
   /// The bytes of D that compete with loads for memory.

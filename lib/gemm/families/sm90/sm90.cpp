@@ -29,8 +29,10 @@ Result<TensorMap> mapMatrices(const Device& device, const void* address, int byt
   const std::int64_t rowBytes = layout.leading * bytes;
   const int boxBytes = box.columns * bytes;
   const bool swizzled = boxBytes == 32 || boxBytes == 64 || boxBytes == 128;
+  const TensorElement element =
+      bytes == 1 ? TensorElement::U8 : (bytes == 2 ? TensorElement::U16 : TensorElement::U32);
   return TensorMap::tiled(
-      device, TensorMapOptions(bytes == 1 ? TensorElement::U8 : TensorElement::U16, address)
+      device, TensorMapOptions(element, address)
                   .dimension(layout.columns, box.columns)
                   .dimension(layout.rows, box.rows, rowBytes)
                   .dimension(layout.batch, 1, layout.batch > 1 ? layout.stride * bytes : rowBytes)
@@ -40,10 +42,10 @@ Result<TensorMap> mapMatrices(const Device& device, const void* address, int byt
 
 /// A map of D that is one box high, and whose third axis moves that window down by a row. Its start
 /// lies before D, where no store reaches.
-Result<TensorMap> mapWindow(const Device& device, const void* d, const MatrixLayout& layout,
-                            Box box) {
-  const auto start = reinterpret_cast<std::uintptr_t>(d) - box.rows * layout.leading * 2;
-  return mapMatrices(device, reinterpret_cast<const void*>(start), 2,
+Result<TensorMap> mapWindow(const Device& device, const void* d, int bytes,
+                            const MatrixLayout& layout, Box box) {
+  const auto start = reinterpret_cast<std::uintptr_t>(d) - box.rows * layout.leading * bytes;
+  return mapMatrices(device, reinterpret_cast<const void*>(start), bytes,
                      {box.rows, layout.columns, layout.leading, layout.rows + 1, layout.leading},
                      box, 0);
 }
@@ -144,12 +146,13 @@ class Sm90KernelConfig : public JitConfig {
     MatrixLayout layout = layoutD(problem());
     layout.rows = call.params.m;
     const bool isWindow = (problem().groups > 0 || config_.streamK) && to.count == 0;
-    for (const int width : {config_.outputY >= 64 ? 64 : 0, config_.outputY % 64}) {
+    const int bytes = elementBytes(problem().output), whole = config_.subtileY;
+    for (const int width : {config_.outputY >= whole ? whole : 0, config_.outputY % whole}) {
       TensorMap& map = to.maps.at(to.count++);
       if (matrix == nullptr || width == 0) continue;
       const Box box = config_.swapped ? Box{64, width} : Box{width, 64};
-      PTXKIT_TRY_ASSIGN(map, isWindow ? mapWindow(call.device, matrix, layout, box)
-                                      : mapMatrices(call.device, matrix, 2, layout, box, 0));
+      PTXKIT_TRY_ASSIGN(map, isWindow ? mapWindow(call.device, matrix, bytes, layout, box)
+                                      : mapMatrices(call.device, matrix, bytes, layout, box, 0));
     }
     return {};
   }

@@ -34,8 +34,8 @@ PTXKIT_DEVICE void addTo(Vector<kWidth>& vector, const Vector<kWidth>& other, fl
   for (int i = 0; i < kWidth; ++i) vector.values[i] += factor * other.values[i];
 }
 
-/// In order. The residual belongs to the activation's step.
-enum class EpilogueStep { Bias, Addend, Activation, Custom };
+/// In order. C belongs to the bias's step, and the residual to the activation's.
+enum class EpilogueStep { Bias, Activation, Custom };
 
 /// Applies the steps from kFirst on to scaled accumulators. `up` counts only for SwiGLU.
 template <class Config, EpilogueStep kFirst, int kWidth>
@@ -47,7 +47,7 @@ PTXKIT_DEVICE Vector<kWidth> applyEpilogue(const Params& params, Position at, Ve
       addTo(up, loadVector<Config, kWidth>(params.bias, Config::kColumns, at.column));
     }
   }
-  if constexpr (kFirst <= EpilogueStep::Addend && Config::kAddend) {
+  if constexpr (kFirst <= EpilogueStep::Bias && Config::kAddend) {
     if (readsAddend<Config>(params)) {
       addTo(x, loadVector<Config, kWidth>(params.c, rowStart<Config>(params, at), at.column),
             params.beta);
@@ -102,18 +102,23 @@ PTXKIT_DEVICE ProductVector<Config, kWidth> operator*(ProductVector<Config, kWid
   return product;
 }
 
-/// The whole epilogue, from the scale to the store.
+/// The whole epilogue but the store.
 template <class Config, int kWidth>
-PTXKIT_DEVICE void storeWithEpilogue(const Params& params, float scale, Position at,
-                                     ProductVector<Config, kWidth> product) {
+PTXKIT_DEVICE Vector<kWidth> finishProduct(const Params& params, float scale, Position at,
+                                           ProductVector<Config, kWidth> product) {
 #pragma unroll
   for (Vector<kWidth>& half : product.halves) {
 #pragma unroll
     for (float& value : half.values) value *= scale;
   }
-  storeVector<Config>(params, at,
-                      applyEpilogue<Config, EpilogueStep::Bias>(
-                          params, at, product.halves[0], product.halves[Config::kHalves - 1]));
+  return applyEpilogue<Config, EpilogueStep::Bias>(params, at, product.halves[0],
+                                                   product.halves[Config::kHalves - 1]);
+}
+
+template <class Config, int kWidth>
+PTXKIT_DEVICE void storeWithEpilogue(const Params& params, float scale, Position at,
+                                     ProductVector<Config, kWidth> product) {
+  storeVector<Config>(params, at, finishProduct(params, scale, at, product));
 }
 
 }  // namespace ptxkit

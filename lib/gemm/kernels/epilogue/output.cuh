@@ -38,12 +38,28 @@ PTXKIT_DEVICE Vector<kWidth> widen(const StoredVector<kType, kWidth>& stored) {
   return vector;
 }
 
+/// A pair of adjacent elements takes this many 32-bit words.
 template <DataType kType>
-PTXKIT_DEVICE Vector<2> unpackPair(u32 pair) {
-  if constexpr (kType == DataType::Bf16) {
-    return {{__uint_as_float(pair << 16), __uint_as_float(pair & 0xffff0000)}};
+constexpr int kWordsPerPair = sizeof(Element<kType>) / 2;
+
+template <DataType kType>
+PTXKIT_DEVICE void packPair(Vector<2> pair, u32* words, int index) {
+  if constexpr (kType == DataType::F32) {
+    words[2 * index] = __float_as_uint(pair.values[0]);
+    words[2 * index + 1] = __float_as_uint(pair.values[1]);
   } else {
-    return {{ptx::widen<kType>(pair), ptx::widen<kType>(pair >> 16)}};
+    words[index] = ptx::packPair<kType>(pair.values[0], pair.values[1]);
+  }
+}
+
+template <DataType kType>
+PTXKIT_DEVICE Vector<2> unpackPair(const u32* words, int index) {
+  if constexpr (kType == DataType::F32) {
+    return {{__uint_as_float(words[2 * index]), __uint_as_float(words[2 * index + 1])}};
+  } else if constexpr (kType == DataType::Bf16) {
+    return {{__uint_as_float(words[index] << 16), __uint_as_float(words[index] & 0xffff0000)}};
+  } else {
+    return {{ptx::widen<kType>(words[index]), ptx::widen<kType>(words[index] >> 16)}};
   }
 }
 

@@ -53,6 +53,11 @@ PTXKIT_DEVICE float2 loadSharedPair(u32 address) {
   return pair;
 }
 
+PTXKIT_DEVICE void storeSharedPair(u32 address, const u32* pair) {
+  asm volatile("st.shared.v2.b32 [%0], {%1, %2};" ::"r"(address), "r"(pair[0]), "r"(pair[1])
+               : "memory");
+}
+
 #define PTXKIT_LOAD_IF(policy) PTXKIT_HINTED_LOAD_IF("", policy, "")
 #define PTXKIT_HINTED_LOAD_IF(before, policy, hint)                                   \
   asm volatile("{ .reg .pred p; setp.ne.u32 p, %5, 0;\n" before "@p ld.global" policy \

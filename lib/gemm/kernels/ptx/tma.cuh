@@ -30,6 +30,11 @@ PTXKIT_DEVICE void tmaLoadMulticast(u32 to, const TensorMap& map, int3 at, u32 b
       : "memory");
 }
 
+PTXKIT_DEVICE void tmaPrefetch(const TensorMap& map, int3 at) {
+  asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" ::"l"(&map),
+               "r"(at.x), "r"(at.y), "r"(at.z));
+}
+
 /// Orders this thread's use of shared memory before TMA's.
 PTXKIT_DEVICE void fenceProxyAsync() {
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");

@@ -1,4 +1,4 @@
-// The accumulators as wgmma leaves them in registers, and the way from there straight to D.
+// The accumulators as wgmma leaves them in registers, and the last steps of their epilogue.
 #pragma once
 
 #include "gemm/kernels/epilogue/epilogue.cuh"
@@ -11,9 +11,8 @@ constexpr int kPairsPerMmaTile = Config::kOutputY / 4;
 
 /// The steps before this one are applied to a whole tile in place, and the rest as pairs leave.
 template <class Config>
-constexpr EpilogueStep kFirstLateStep = !Config::kTmaAddends ? EpilogueStep::Addend
-                                        : Config::kResidual  ? EpilogueStep::Custom
-                                                             : EpilogueStep::Activation;
+constexpr EpilogueStep kFirstLateStep =
+    Config::kResidual ? EpilogueStep::Custom : EpilogueStep::Activation;
 
 /// Two accumulators that are adjacent along Y.
 template <class Config>
@@ -82,23 +81,6 @@ PTXKIT_DEVICE Vector<2> finishPair(const Params& params, const WorkTile<Config>&
     return applyEpilogue<Config, kFirst>(params, tile.position(pair.x, pair.y), vector,
                                          pair.from(acc, Config::kSwiGlu));
   }
-}
-
-template <class Config>
-PTXKIT_DEVICE void storeDirectly(const Params& params, const WorkTile<Config>& tile,
-                                 const Accumulators<Config>& acc, int consumer) {
-  forEachPair<Config>(consumer, [&](Pair<Config> pair) {
-    const Vector<2> vector = finishPair(params, tile, acc, pair);
-    const auto store = [&](Position at, const auto& values) {
-      if (!kGrouped<Config> || at.row < tile.rowEnd) storeVector<Config>(params, at, values);
-    };
-    if constexpr (Config::kSwapAB) {
-      store(tile.position(pair.x, pair.y), Vector<1>{{vector.values[0]}});
-      store(tile.position(pair.x, pair.y + 1), Vector<1>{{vector.values[1]}});
-    } else {
-      store(tile.position(pair.x, pair.y), vector);
-    }
-  });
 }
 
 }  // namespace ptxkit::sm90

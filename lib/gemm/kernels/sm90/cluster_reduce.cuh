@@ -43,6 +43,10 @@ class ClusterReduce {
     const u32 first = ClusterRank<Config>().split * kShare;
     const u32 end = min(first + kShare, kRows * kVectorsPerRow);
     const Position corner = tile.position(0, 0);
+    const auto positionOf = [&](u32 vector) {
+      return Position{corner.batch, corner.row + int(vector / kVectorsPerRow),
+                      corner.column + int(vector % kVectorsPerRow) * 4};
+    };
 #pragma unroll 1
     for (u32 start = first + threadIdx.x; start < end; start += kTogether * kThreads) {
       ProductVector<Config> products[kTogether];
@@ -53,16 +57,23 @@ class ClusterReduce {
           return read(offsetOf(vector / kVectorsPerRow, vector % kVectorsPerRow * 4, isUp), split);
         });
       }
+      // D may be C, so a load that followed a store would wait for it.
+      Vector<4> results[kTogether];
+      if constexpr (Config::kGlobalSplits == 1) {
+#pragma unroll
+        for (int i = 0; i < kTogether; ++i) {
+          const u32 vector = start + i * kThreads;
+          results[i] = finishProduct(params, scale, positionOf(min(vector, end - 1)), products[i]);
+        }
+      }
 #pragma unroll
       for (int i = 0; i < kTogether; ++i) {
         const u32 vector = start + i * kThreads;
         if (vector >= end) break;
-        const Position position{corner.batch, corner.row + int(vector / kVectorsPerRow),
-                                corner.column + int(vector % kVectorsPerRow) * 4};
         if constexpr (Config::kGlobalSplits > 1) {
-          storePartial(params, position, tile.globalSplit, products[i]);
+          storePartial(params, positionOf(vector), tile.globalSplit, products[i]);
         } else {
-          storeWithEpilogue(params, scale, position, products[i]);
+          storeVector<Config>(params, positionOf(vector), results[i]);
         }
       }
     }

@@ -23,7 +23,8 @@ class DeferredStore {
  public:
   /// One piece of code serves every turn, so the kernel compiles in two thirds of the time.
   static constexpr bool kIsCompact = kHasLongSteps<Config> && Config::kHoldsRounded &&
-                                     Config::kTmaStore && kFitting >= kCompactTurns;
+                                     Config::kTmaStore && Config::kOutput != DataType::F32 &&
+                                     kFitting >= kCompactTurns;
 
   /// For the work tile before `index`, if there is one.
   PTXKIT_DEVICE DeferredStore(const StagedStore<Config>& store,

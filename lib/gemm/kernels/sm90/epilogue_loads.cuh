@@ -3,6 +3,7 @@
 
 #include "gemm/kernels/sm90/accumulators.cuh"
 #include "gemm/kernels/sm90/subtiles.cuh"
+#include "gemm/kernels/sm90/thread_elements.cuh"
 
 namespace ptxkit::sm90 {
 
@@ -48,7 +49,7 @@ class TileBias {
 
  private:
   static constexpr int kWidth = Config::kSwapAB ? 1 : 2;
-  static constexpr int kAcross = kSubtilesPerMmaTile<Config>;
+  static constexpr int kAcross = ceilDiv(Config::kOutputY, 64);
   static constexpr int kParts = Config::kSwapAB ? 2 * Config::kMmaTiles : Config::kHalves * kAcross;
 
   using Stored = StoredVector<Config::kOutput, kWidth>;
@@ -82,7 +83,7 @@ class AddendLoader {
       int bytes = 0;
 #pragma unroll
       for (int index = first; index < end; ++index) {
-        bytes += Config::kConsumers * Subtile<Config>(index).width * 128;
+        bytes += Config::kConsumers * Subtile<Config>(index).bytes();
       }
       producerAcquire(state, bytes);
 #pragma unroll
@@ -96,6 +97,20 @@ class AddendLoader {
         }
       }
       state.advance();
+    }
+  }
+
+  /// For the producer, in each step. The ring is too short to cover the time that memory takes when
+  /// every block asks at once, so each of the tile's last steps asks L2 for one subtile.
+  PTXKIT_DEVICE static void prefetch(const SubtileMaps<Config>& maps, const WorkTile<Config>& tile,
+                                     int step) {
+    const u32 index = step - (tile.steps - kSubtiles<Config>);
+    if (index >= kSubtiles<Config>) return;
+    const Subtile<Config> subtile(index);
+#pragma unroll
+    for (int consumer = 0; consumer < Config::kConsumers; ++consumer) {
+      const Position at = subtile.position(tile, consumer);
+      ptx::tmaPrefetch(subtile.map(maps), {at.column, at.row, at.batch});
     }
   }
 
@@ -133,17 +148,15 @@ class AddendLoader {
 #pragma unroll
     for (int strip = 0; strip < kStripsPerSubtile; ++strip) {
       if (subtile.pairsIn(strip) == 0) break;
-      u32 pairs[4];
-      ptx::ldmatrix<Config::kSwapAB>(address + subtile.laneOffset(strip), pairs,
-                                     subtile.pairsIn(strip) == 4);
+      const Strip loaded = subtile.read(address, strip);
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
         if (i >= subtile.pairsIn(strip)) break;
-        const Vector<2> loaded = unpackPair<Config::kOutput>(pairs[i]);
+        const Vector<2> elements = unpackPair<Config::kOutput>(loaded.words, i);
         float* const pair = acc[subtile.mmaTile] + 2 * (subtile.firstPairOf(strip) + i);
         const float* const up = pair + (Config::kSwiGlu ? Config::kOutputY / 2 : 0);
-        pair[0] = combine(pair[0], up[0], loaded.values[0]);
-        pair[1] = combine(pair[1], up[1], loaded.values[1]);
+        pair[0] = combine(pair[0], up[0], elements.values[0]);
+        pair[1] = combine(pair[1], up[1], elements.values[1]);
       }
     }
   }
@@ -153,19 +166,25 @@ class AddendLoader {
 template <class Config>
 PTXKIT_DEVICE void beginEpilogue(const Params& params, float scale, const TileBias<Config>& bias,
                                  Mainloop<Config>& mainloop, int consumer,
-                                 Accumulators<Config>& acc) {
+                                 const WorkTile<Config>& tile, Accumulators<Config>& acc) {
   scaleAccumulators<Config>(acc, scale);
   bias.addTo(acc);
-  if constexpr (Config::kTmaAddends) {
-    if (readsAddend<Config>(params)) {
-      AddendLoader<Config>::merge(acc, mainloop, consumer,
-                                  [&](float x, float, float c) { return x + params.beta * c; });
+  const auto merge = [&](const void* matrix, auto combine) {
+    if constexpr (Config::kTmaAddends) {
+      AddendLoader<Config>::merge(acc, mainloop, consumer, combine);
+    } else if (matrix != nullptr) {
+      // It never is null. With no branch here, ptxas holds all the loads until the stores, and
+      // spills.
+      ThreadElements<Config>(params, tile, consumer).merge(acc, matrix, combine);
     }
-    if constexpr (Config::kResidual) {
-      AddendLoader<Config>::merge(acc, mainloop, consumer, [](float x, float up, float residual) {
-        return activate<Config>(x, up) + residual;
-      });
-    }
+  };
+  if constexpr (Config::kAddend) {
+    if (readsAddend<Config>(params))
+      merge(params.c, [&](float x, float, float c) { return x + params.beta * c; });
+  }
+  if constexpr (Config::kResidual) {
+    merge(params.residual,
+          [](float x, float up, float residual) { return activate<Config>(x, up) + residual; });
   }
 }
 

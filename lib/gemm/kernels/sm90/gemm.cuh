@@ -20,8 +20,13 @@ PTXKIT_DEVICE void produce(const ptx::TensorMap& mapX, const ptx::TensorMap& map
   for (int index = scheduler.first();; index = scheduler.next(index)) {
     scheduler.publish(index, tile);
 #pragma unroll 1
-    for (int step = 0; step < tile.steps; ++step, state.advance())
+    for (int step = 0; step < tile.steps; ++step, state.advance()) {
       loader.loadStep(tile, step, state);
+      if constexpr (Config::kTmaAddends) {
+        if (readsAddend<Config>(params)) AddendLoader<Config>::prefetch(maps.c(), tile, step);
+        if (Config::kResidual) AddendLoader<Config>::prefetch(maps.residual(), tile, step);
+      }
+    }
     if constexpr (Config::kTmaAddends) {
       if (readsAddend<Config>(params)) AddendLoader<Config>::load(maps.c(), tile, state);
       if (Config::kResidual) AddendLoader<Config>::load(maps.residual(), tile, state);
@@ -91,7 +96,7 @@ PTXKIT_DEVICE void consumeStaged(const Params& params, const TileScheduler<Confi
     if constexpr (Config::kStreamK)
       PartialSums<Config>::exchange(params, scheduler.workAt(opaque(index)), acc);
     rowScales.applyTo(acc);
-    beginEpilogue(params, scale, bias, mainloop, consumer, acc);
+    beginEpilogue(params, scale, bias, mainloop, consumer, tile, acc);
     store.take(scheduler.tileAt(index), acc);
     if (scheduler.isLast(index)) break;
     if constexpr (!Config::kDeferStores) {
@@ -121,8 +126,8 @@ PTXKIT_DEVICE void consumeUnstaged(const Params& params, const TileScheduler<Con
       ClusterReduce<Config>::share(acc, consumer);
       ClusterReduce<Config>::reduce(params, scale, tile);
     } else {
-      beginEpilogue(params, scale, bias, mainloop, consumer, acc);
-      storeDirectly(params, tile, acc, consumer);
+      beginEpilogue(params, scale, bias, mainloop, consumer, tile, acc);
+      ThreadElements<Config>(params, tile, consumer).store(params, tile, consumer, acc);
     }
     if (scheduler.isLast(index)) break;
   }

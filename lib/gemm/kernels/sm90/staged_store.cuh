@@ -1,4 +1,4 @@
-// The store of large tiles of 16-bit results: through shared memory, a subtile at a time.
+// The store of large tiles: through shared memory, a subtile at a time.
 #pragma once
 
 #include "gemm/kernels/sm90/accumulators.cuh"
@@ -7,8 +7,8 @@
 namespace ptxkit::sm90 {
 
 /// A tile whose main loop has ended. It can wait in registers and leave in slices while the tensor
-/// cores work on the next. With kHoldsRounded it waits finished and rounded, in half the registers;
-/// otherwise its epilogue waits too.
+/// cores work on the next. With kHoldsRounded it waits finished and rounded, which for 16 bits
+/// takes half the registers; otherwise its epilogue waits too.
 template <class Config>
 class StagedStore {
  public:
@@ -28,7 +28,7 @@ class StagedStore {
 #pragma unroll
       for (int i = 0; i < kHeld; ++i) {
         if constexpr (Config::kHoldsRounded) {
-          rounded_[mmaTile][i] = finishAndRound(tile, acc, mmaTile, i);
+          packPair<Config::kOutput>(finish(tile, acc, mmaTile, i), rounded_[mmaTile], i);
         } else {
           acc_[mmaTile][i] = acc[mmaTile][i];
         }
@@ -50,7 +50,7 @@ class StagedStore {
     if constexpr (kSlice + 1 < kEnd) storeSlices<kSlice + 1, kEnd>(index);
   }
 
-  /// The same for one phase of a rounded tile's subtile `number`, both of which come at run time.
+  /// The same for one phase of a 16-bit tile's subtile `number`, both of which come at run time.
   /// Each strip has a predicate and no branch.
   PTXKIT_DEVICE void storeSlice(int index, int number, int phase) const {
     if (phase == 0) awaitBuffer(number);
@@ -94,6 +94,7 @@ class StagedStore {
 
  private:
   static constexpr int kBuffers = larger(Config::kStagingBuffers, 1);
+  static constexpr int kWords = kWordsPerPair<Config::kOutput>;
 
   PTXKIT_DEVICE static bool isLeadingWarp() { return ptx::warpIndex() % 4 == 0; }
   PTXKIT_DEVICE void syncWarpgroup() const {
@@ -121,25 +122,28 @@ class StagedStore {
     syncWarpgroup();
   }
 
-  PTXKIT_DEVICE u32 finishAndRound(const Tile& tile, const Accumulators<Config>& acc, int mmaTile,
-                                   int index) const {
-    const Vector<2> pair = finishPair(params_, tile, acc, Pair<Config>(consumer_, mmaTile, index));
-    return ptx::packPair<Config::kOutput>(pair.values[0], pair.values[1]);
+  PTXKIT_DEVICE Vector<2> finish(const Tile& tile, const Accumulators<Config>& acc, int mmaTile,
+                                 int index) const {
+    return finishPair(params_, tile, acc, Pair<Config>(consumer_, mmaTile, index));
   }
 
   PTXKIT_DEVICE void fillStrip(const Tile& tile, u32 buffer, Subtile<Config> subtile,
                                int strip) const {
     if (subtile.pairsIn(strip) == 0) return;
-    u32 pairs[4] = {};
+    Strip values{};
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
       if (i >= subtile.pairsIn(strip)) break;
       const int index = subtile.firstPairOf(strip) + i;
-      pairs[i] = Config::kHoldsRounded ? rounded_[subtile.mmaTile][index]
-                                       : finishAndRound(tile, acc_, subtile.mmaTile, index);
+      if constexpr (Config::kHoldsRounded) {
+#pragma unroll
+        for (int word = 0; word < kWords; ++word)
+          values.words[i * kWords + word] = rounded_[subtile.mmaTile][index * kWords + word];
+      } else {
+        packPair<Config::kOutput>(finish(tile, acc_, subtile.mmaTile, index), values.words, i);
+      }
     }
-    ptx::stmatrix<Config::kSwapAB>(ptx::sharedBase() + buffer + subtile.laneOffset(strip), pairs,
-                                   subtile.pairsIn(strip) == 4);
+    subtile.write(ptx::sharedBase() + buffer, strip, values);
   }
 
   PTXKIT_DEVICE void send(const Tile& tile, u32 buffer, Subtile<Config> subtile) const {
@@ -168,7 +172,7 @@ class StagedStore {
     if constexpr (kClipsRows<Config>) __syncwarp();
   }
 
-  /// For rows that TMA cannot address: adjacent threads write adjacent elements.
+  /// For 16-bit rows that TMA cannot address: adjacent threads write adjacent elements.
   PTXKIT_DEVICE void copySubtile(Position at, int rowEnd, u32 buffer,
                                  Subtile<Config> subtile) const {
     const int column = threadIdx.x % 64, firstRow = threadIdx.x / 64 % 2;
@@ -187,7 +191,7 @@ class StagedStore {
   const SubtileMaps<Config>& maps_;
   int consumer_;
   Accumulators<Config> acc_;
-  u32 rounded_[Config::kMmaTiles][kPairsPerMmaTile<Config>];
+  u32 rounded_[Config::kMmaTiles][kPairsPerMmaTile<Config> * kWords];
 };
 
 }  // namespace ptxkit::sm90
