@@ -87,8 +87,8 @@ TEST(CostModel, PicksWellOnTheStoredTimingsOfEachGpu) {
   expectPicksWithin(1.04, "bench/gemm/measurements");
 }
 
-TEST(CostModel, PicksNearlyAsWellOnTimingsThatItWasNotFittedTo) {
-  expectPicksWithin(1.06, "bench/gemm/measurements/held-out");
+TEST(CostModel, PicksAsWellOnTimingsThatItWasNotFittedTo) {
+  expectPicksWithin(1.04, "bench/gemm/measurements/held-out");
 }
 
 }  // namespace

@@ -33,11 +33,13 @@ struct Regime {
   Range m, n, k;
 };
 
+constexpr Regime kDeep{{64, 512}, {128, 1024}, {8192, 65536}};
+
 /// Prefill, batches, decoding, small products, a shallow k, and a deep k with few tiles.
 constexpr Regime kRegimes[] = {
     {{1024, 6144}, {2048, 12288}, {1024, 8192}}, {{96, 768}, {2048, 12288}, {2048, 16384}},
     {{8, 64}, {2048, 24576}, {2048, 16384}},     {{256, 2048}, {512, 3072}, {512, 3072}},
-    {{4096, 24576}, {256, 6144}, {64, 512}},     {{64, 512}, {128, 1024}, {8192, 65536}}};
+    {{4096, 24576}, {256, 6144}, {64, 512}},     kDeep};
 
 constexpr Regime kLayers{{64, 2048}, {2560, 32768}, {2560, 24576}};
 
@@ -152,9 +154,9 @@ Result<void> gather(std::int64_t problems, std::int64_t seed, Kind kind, std::os
   for (std::int64_t first = 0; first < problems; first += kProblemsAtOnce) {
     std::vector<TimedProblem> some;
     for (std::int64_t i = first; i < std::min(problems, first + kProblemsAtOnce); ++i) {
-      const Problem problem = kind == Kind::Layers
-                                  ? randomLayer(random)
-                                  : randomProblem(random, kRegimes[i % std::size(kRegimes)]);
+      const Regime& regime = kind == Kind::Deep ? kDeep : kRegimes[i % std::size(kRegimes)];
+      const Problem problem =
+          kind == Kind::Layers ? randomLayer(random) : randomProblem(random, regime);
       some.push_back(chooseKernels(problem, machine, kind));
     }
     PTXKIT_TRY_ASSIGN(const auto plans, buildAll(device, compiler, some));

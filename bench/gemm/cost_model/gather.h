@@ -11,6 +11,8 @@ enum class Kind {
   Mixed,
   /// A language model's layers in bf16, on a batch or a prompt.
   Layers,
+  /// A deep k with few tiles, which must be split.
+  Deep,
 };
 
 /// Verifies and times sm90 kernels on `problems` random problems, and writes each as it ends.

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iostream>
+#include <map>
 
 #include "cost_model/fit.h"
 #include "cost_model/gather.h"
@@ -15,6 +16,7 @@ namespace {
 constexpr const char* kUsage = R"(usage:
   gemm-cost-model measure PROBLEMS SEED > FILE    times a dozen kernels for each random problem
   gemm-cost-model layers PROBLEMS SEED > FILE     the same, for a language model's layers in bf16
+  gemm-cost-model deep PROBLEMS SEED > FILE       the same, for a deep k with few tiles
   gemm-cost-model fit HEADER FILE... > OUT        writes HEADER with constants fitted to the files
 )";
 
@@ -63,10 +65,12 @@ Result<void> refit(const std::string& headerPath, std::span<const std::string> f
 /// Empty for a wrong call.
 std::optional<Result<void>> run(const std::vector<std::string>& words) {
   if (words.size() >= 3 && words[0] == "fit") return refit(words[1], std::span(words).subspan(2));
-  if (words.size() != 3 || (words[0] != "measure" && words[0] != "layers")) return std::nullopt;
+  const std::map<std::string, Kind> kinds{
+      {"measure", Kind::Mixed}, {"layers", Kind::Layers}, {"deep", Kind::Deep}};
+  if (words.size() != 3 || !kinds.contains(words[0])) return std::nullopt;
   const auto problems = parseInteger(words[1]), seed = parseInteger(words[2]);
   if (!problems || !seed || *problems < 1) return std::nullopt;
-  return gather(*problems, *seed, words[0] == "layers" ? Kind::Layers : Kind::Mixed, std::cout);
+  return gather(*problems, *seed, kinds.at(words[0]), std::cout);
 }
 
 }  // namespace

@@ -125,6 +125,11 @@ TEST(Sm90, RowsThatStartInsideASectorAreSharedByMulticast) {
   EXPECT_EQ(sharers(GemmProblem(problem).leadingDimensions(784, 784, 0)), 1);
 }
 
+TEST(Sm90, AVeryDeepProductWithFewTilesIsSplitAmongAllBlocks) {
+  EXPECT_GT(pick({468, 256, 22336, Bf16}).globalSplits, 1);
+  EXPECT_EQ(pick({104, 640, 9856, Bf16}).globalSplits, 1) << "a second kernel would cost more";
+}
+
 TEST(Sm90, AShallowProductReadsItsResidualThroughALongRing) {
   EXPECT_GE(pick(GemmProblem(6144, 2560, 256, Bf16).residual(true)).stages, 5);
   EXPECT_EQ(pick(GemmProblem(4096, 4096, 8192, Bf16).residual(true)).stages, 4);

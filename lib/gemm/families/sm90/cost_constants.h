@@ -38,6 +38,8 @@ struct CostConstants {
   double mergedApart = 0.45;
   /// L2 is this much slower if several clusters read the larger operand without multicast.
   double unsharedPenalty = 1.25;
+  /// L2 is up to this much slower where a cluster splits k, so that neighbours share no request.
+  double clusterSplitPenalty = 0.7;
   /// The extra cost of a line that is wanted in both halves of L2.
   double crossing = 0.58;
   /// Memory is this much slower for each row that a block reads at once.

@@ -47,7 +47,8 @@ class Estimate {
         blocksOfK_ * (rowsX_ + rowsY_) * 128 / c_.l2RatePerBlock,
         blocksOfK_ * rowsInPartSectors() * 128 / c_.partSectorRatePerBlock,
         blocksOfK_ * blocks * rowsFromL2 * 128 / c_.l2Rate *
-            (rereadsUnshared() ? c_.unsharedPenalty : 1),
+            (rereadsUnshared() ? c_.unsharedPenalty : 1) *
+            (1 + c_.clusterSplitPenalty * (1 - 1.0 / config_.clusterSplits)),
         (fromMemory * (1 + c_.scatterPerRow * (rowsX_ + rowsY_)) + storedBeforeLastWave()) /
             (c_.memoryEfficiency * machine.bytesPerMicrosecond),
         (bytesX + bytesY) / blocks / c_.memoryRatePerBlock,
