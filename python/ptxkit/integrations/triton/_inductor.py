@@ -7,7 +7,7 @@ import sys
 from typing import Any
 
 from .._patching import when_imported
-from . import disable, enable, is_enabled
+from . import _inductor_threads, disable, enable, is_enabled
 
 
 def follow() -> None:
@@ -32,6 +32,7 @@ def _watch_imports() -> None:
     # The second takes the job from the first, perhaps later: its import may include Triton's.
     when_imported("torch._inductor.runtime.compile_tasks", _replace_job)
     when_imported("torch._inductor.async_compile", _replace_job)
+    when_imported("torch._inductor.async_compile", _inductor_threads.install)
 
 
 def _replace_key(module: Any) -> None:
