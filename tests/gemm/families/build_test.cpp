@@ -31,6 +31,8 @@ const char* const kCustom =
     "  return kM * v + static_cast<const float*>(data)[row];\n"
     "}";
 
+const char* const kTmaStore = "global.shared::cta.bulk_group";
+
 struct Case {
   const char* name;
   Machine machine;
@@ -41,15 +43,14 @@ struct Case {
 };
 
 std::vector<Case> sm90Cases() {
-  const char* const tmaStore = "global.shared::cta.bulk_group";
   return {
       {"Persistent",
        kH100,
        {5000, 5120, 3072, Bf16},
        "128x256 w2 c2x1",
-       {"m64n256k16.f32.bf16", "multicast", "setmaxnreg", tmaStore}},
+       {"m64n256k16.f32.bf16", "multicast", "setmaxnreg", kTmaStore}},
       {"TwoMmaTiles", kH100, {5120, 4800, 512, F16}, "256x192", {"m64n192k16.f32.f16"}},
-      {"ThreeConsumers", kH100, {4800, 4800, 512, Bf16}, "192x192 w3", {tmaStore}},
+      {"ThreeConsumers", kH100, {4800, 4800, 512, Bf16}, "192x192 w3", {kTmaStore}},
       {"StreamK", kH100, {890, 5120, 20480, Bf16}, "128x256 w2 c1x2 stream-k", {"ld.acquire.gpu"}},
       {"FullEpilogue",
        kH100,
@@ -79,7 +80,7 @@ std::vector<Case> sm90Cases() {
        kH100,
        GemmProblem(3000, 8192, 2048, Bf16).activation(Activation::SwiGlu),
        "",
-       {"ex2.approx", tmaStore}},
+       {"ex2.approx", kTmaStore}},
       {"Custom", kH100, GemmProblem(2000, 4096, 512, F16).customEpilogue(kCustom), "", {"wgmma"}},
       {"Fp8", kH100, GemmProblem(5120, 5120, 2048, F8E4M3).scaled(true), "", {"k32.f32.e4m3"}},
       {"RowScales",
@@ -97,7 +98,7 @@ std::vector<Case> sm90Cases() {
        GemmProblem(9, 5120, 5120, F8E4M3).scaling(Scaling::Block),
        "cluster-split2 swapped",
        {"ld.shared.v2.f32"}},
-      {"Groups", kH100, GemmProblem(30000, 2048, 1024, Bf16).groups(64), "128x256", {tmaStore}},
+      {"Groups", kH100, GemmProblem(30000, 2048, 1024, Bf16).groups(64), "128x256", {kTmaStore}},
       {"SmallGroups", kH100, GemmProblem(4000, 2048, 1024, Bf16).groups(64), "skip", {"wgmma"}},
       {"MaskedGroupsWithBlockScales",
        kH100,
@@ -112,17 +113,27 @@ std::vector<Case> sm90Cases() {
        GemmProblem(2048, 2048, 512, Bf16).transposedA(true).transposedB(true),
        "",
        {"1, 1, 1, 1;"}},
-      {"WideOutput", kH100, GemmProblem(3072, 3072, 256, Bf16).output(F32), "", {tmaStore}},
+      {"Unaligned", kH100, {2001, 3003, 777, Bf16}, "", {"wgmma", "st.global"}},
+      {"Swapped", kH100, {4, 5120, 5120, Bf16}, "swapped", {"m64n8k16"}},
+      {"ClusterSplit", kH100, {96, 2048, 8192, Bf16}, "cluster-split", {"ld.shared::cluster"}},
+      {"SharedClusterSplit", kH100, {256, 2048, 8192, F16}, "c2x1 cluster-split", {"multicast"}},
+      {"GlobalSplit", kH100, {128, 128, 50000, F8E5M2}, " split", {"e5m2"}},
+  };
+}
+
+std::vector<Case> sm90EpilogueCases() {
+  return {
+      {"WideOutput", kH100, GemmProblem(3072, 3072, 256, Bf16).output(F32), "", {kTmaStore}},
       {"WideOutputWithAddend",
        kH100,
        GemmProblem(4096, 4096, 4096, Bf16).output(F32).addend(true),
        "128x256",
-       {tmaStore, "prefetch.tensor.3d"}},
+       {kTmaStore, "prefetch.tensor.3d"}},
       {"WideOutputDeferred",
        kH100,
        GemmProblem(4096, 4096, 4096, Bf16).output(F32).residual(true),
        "128x200",
-       {tmaStore}},
+       {kTmaStore}},
       {"WideOutputSwapped",
        kH100,
        GemmProblem(4096, 4096, 4096, Bf16).output(F32).addend(true).residual(true).bias(true),
@@ -148,11 +159,6 @@ std::vector<Case> sm90Cases() {
        GemmProblem(5120, 5120, 2048, F8E4M3).scaling(Scaling::Block).addend(true).residual(true),
        "128x128",
        {"prefetch.tensor.3d"}},
-      {"Unaligned", kH100, {2001, 3003, 777, Bf16}, "", {"wgmma", "st.global"}},
-      {"Swapped", kH100, {4, 5120, 5120, Bf16}, "swapped", {"m64n8k16"}},
-      {"ClusterSplit", kH100, {96, 2048, 8192, Bf16}, "cluster-split", {"ld.shared::cluster"}},
-      {"SharedClusterSplit", kH100, {256, 2048, 8192, F16}, "c2x1 cluster-split", {"multicast"}},
-      {"GlobalSplit", kH100, {128, 128, 50000, F8E5M2}, " split", {"e5m2"}},
   };
 }
 
@@ -195,6 +201,7 @@ std::vector<Case> otherCases() {
 
 std::vector<Case> cases() {
   std::vector<Case> all = sm90Cases();
+  std::ranges::copy(sm90EpilogueCases(), std::back_inserter(all));
   std::ranges::copy(otherCases(), std::back_inserter(all));
   return all;
 }
