@@ -70,25 +70,25 @@ TEST(CostMeasurements, KeepStreamKApart) {
   EXPECT_EQ(read.microseconds, 123);
 }
 
-void expectPicksWithin(double ratio, const std::string& folder) {
+void expectGoodPicks(const std::string& folder) {
   int files = 0;
   for (const auto& entry : std::filesystem::directory_iterator(test::sourcePath(folder))) {
     if (entry.is_directory()) continue;
     const std::string file = entry.path();
     const Accuracy accuracy =
         accuracyOf({}, readMeasurements(readFile(file).value(), file).value());
-    EXPECT_LT(accuracy.pickOverBest, ratio) << file;
+    EXPECT_LT(accuracy.pickOverBest, 1.04) << file;
     ++files;
   }
   EXPECT_GT(files, 0);
 }
 
 TEST(CostModel, PicksWellOnTheStoredTimingsOfEachGpu) {
-  expectPicksWithin(1.04, "bench/gemm/measurements");
+  expectGoodPicks("bench/gemm/measurements");
 }
 
 TEST(CostModel, PicksAsWellOnTimingsThatItWasNotFittedTo) {
-  expectPicksWithin(1.04, "bench/gemm/measurements/held-out");
+  expectGoodPicks("bench/gemm/measurements/held-out");
 }
 
 }  // namespace

@@ -90,6 +90,13 @@ TEST_P(EveryFamilyOnGpu, IsRightFromTheTopToTheBottomOfItsRanking) {
 INSTANTIATE_TEST_SUITE_P(Gemm, EveryFamilyOnGpu, testing::ValuesIn(allFamilies()),
                          [](const auto& info) { return std::string(info.param->name); });
 
+std::vector<Sm90Config> cheapestFirst(const Problem& problem, const Machine& gpu) {
+  std::vector<Sm90Config> configs = searchSm90Configs(problem, gpu);
+  std::ranges::sort(configs, {},
+                    [&](const Sm90Config& config) { return estimateTime(problem, gpu, config); });
+  return configs;
+}
+
 class Sm90Kernel : public KernelTest {
  protected:
   void SetUp() override {
@@ -146,12 +153,9 @@ TEST_F(Sm90Kernel, IsRightInEachWayThatFp32ResultsLeave) {
   const Machine gpu = machine();
   for (GemmProblem each : given) {
     const Problem problem = resolve(each.output(F32)).value();
-    std::vector<Sm90Config> configs = searchSm90Configs(problem, gpu);
-    std::ranges::sort(configs, {},
-                      [&](const Sm90Config& config) { return estimateTime(problem, gpu, config); });
     std::set<std::vector<int>> kinds;
     KernelConfigs sample;
-    for (const Sm90Config& config : configs) {
+    for (const Sm90Config& config : cheapestFirst(problem, gpu)) {
       const std::vector<int> store{config.swapped,      config.stagedStore, config.deferStores,
                                    config.holdsRounded, config.streamK,     config.mmaTiles()};
       // Each width of a last subtile has a swizzle of its own.
@@ -177,10 +181,7 @@ TEST_F(Sm90Kernel, WithStaggeredWarpgroupsIsRight) {
     std::set<std::tuple<int, int, bool, bool, bool, bool>> kinds;
     KernelConfigs sample;
     const Machine gpu = machine();
-    std::vector<Sm90Config> configs = searchSm90Configs(problem, gpu);
-    std::ranges::sort(configs, {},
-                      [&](const Sm90Config& config) { return estimateTime(problem, gpu, config); });
-    for (const Sm90Config& config : configs) {
+    for (const Sm90Config& config : cheapestFirst(problem, gpu)) {
       const std::tuple kind(config.consumers, config.mmaTiles(), config.deferStores,
                             config.holdsRounded, config.swapped, config.clusterSize() > 1);
       if (config.stagger > 0 && kinds.insert(kind).second)
