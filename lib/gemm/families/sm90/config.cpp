@@ -136,8 +136,8 @@ void chooseStore(const Problem& problem, Sm90Config& config) {
   const bool suitsTma = problem.alignment >= 16 && problem.ldd % perVector == 0 &&
                         problem.strideD % perVector == 0 &&
                         problem.outputColumns() % perVector == 0;
-  // No instruction transposes fp32 on its way to shared memory, and threads gain nothing by copying
-  // it from there.
+  // No instruction transposes fp32 on its way to shared memory, and threads can copy only 16-bit
+  // subtiles from there.
   const bool canStage = bytes == 2 || (suitsTma && !config.swapped);
   config.stagedStore = canStage && config.splits() == 1 &&
                        config.tileX == 64 * config.consumers * config.mmaTiles() &&
